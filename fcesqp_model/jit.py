@@ -1,0 +1,39 @@
+"""How Numba kernels are compiled and spread over threads.
+
+Kernels release the GIL and are threaded from Python. Numba's own thread pools are avoided,
+because depending on the platform they abort when called from two threads or after a fork.
+"""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import numba
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# Everything that vectorisation needs, without assuming that values are finite.
+_FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile ``function`` on first use, and cache the machine code where a folder is writable."""
+    jit = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
+    try:
+        return numba.njit(cache=True, **jit)(function)
+    except RuntimeError:  # neither the install nor the user's cache folder is writable
+        return numba.njit(**jit)(function)
+
+
+def thread_count() -> int:
+    """Threads to use: the usable cores, or ``NUMBA_NUM_THREADS``."""
+    return int(numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+
+
+def thread_map(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """``function`` of each item, in order, computed on all threads."""
+    if len(items) < 2 or thread_count() == 1:
+        return [function(item) for item in items]
+    with ThreadPoolExecutor(thread_count()) as pool:
+        return list(pool.map(function, items))

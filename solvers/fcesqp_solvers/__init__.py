@@ -1,0 +1,1 @@
+"""Solver back ends, one per module, found through the entry-point group "fcesqp.solvers"."""

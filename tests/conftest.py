@@ -1,0 +1,28 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def data_folder():
+    folder = os.environ.get("FCESQP_DATA")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("set FCESQP_DATA to the folder of public data sets")
+    return Path(folder)
+
+
+@pytest.fixture
+def paper_ensemble():
+    """Table 1 of the paper, with its cut-off third columns restored."""
+    first_two_columns = [
+        [[0.1, 0.7], [0.0, 0.8], [0.1, 0.4], [0.0, 0.2], [0.8, 0.1], [0.7, 0.1]],
+        [[0.6, 0.3], [0.8, 0.2], [0.5, 0.5], [0.2, 0.7], [0.0, 0.5], [0.1, 0.2]],
+        [[0.7, 0.2], [0.9, 0.1], [0.9, 0.0], [0.2, 0.6], [0.1, 0.9], [0.0, 0.2]],
+    ]
+    return [np.column_stack([u, (1 - np.sum(u, axis=1)).round(1)]) for u in first_two_columns]
