@@ -1,0 +1,49 @@
+"""What the benchmarks share: the data setting, timing and table output."""
+
+import os
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+
+def data_folder():
+    folder = os.environ.get("FCESQP_DATA")
+    if not folder or not Path(folder).is_dir():
+        sys.exit("Set FCESQP_DATA to the folder of public data sets (see docs/benchmarks.md).")
+    return Path(folder)
+
+
+def labelled_sets(folder):
+    """Each CSV file's name, its columns but ``class`` as an array, and its classes as integers."""
+    for path in sorted(folder.glob("*.csv*")):
+        table = pd.read_csv(path)
+        classes = pd.factorize(table.pop("class"))[0]
+        yield path.name.split(".")[0], table.to_numpy(), classes
+
+
+def timed(function, repeats=1):
+    """The result of ``function()`` and its median wall time in seconds."""
+    seconds = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        result = function()
+        seconds.append(time.perf_counter() - started)
+    return result, float(np.median(seconds))
+
+
+def geometric_mean(values):
+    return float(np.exp(np.mean(np.log(values))))
+
+
+def markdown(frame):
+    """``frame`` as a Markdown table, without its index, floats to four significant digits."""
+
+    def line(cells):
+        text = (f"{cell:.4g}" if isinstance(cell, float) else str(cell) for cell in cells)
+        return f"| {' | '.join(text)} |"
+
+    rows = [frame.columns, ["---"] * frame.shape[1], *frame.itertuples(index=False)]
+    return "\n".join(line(row) for row in rows)
