@@ -1,0 +1,119 @@
+"""Eq. 7: the similarity of clusters in different members.
+
+The c × c table is symmetric, so it is computed in strips: strip ``a`` has a row for each cluster of
+member ``a`` and a column for each cluster of the members after it. Strips are sums over objects,
+so those of separate blocks of objects add up.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..ensemble import Member
+from ..jit import kernel, thread_map
+
+_BLOCK = 2048  # objects whose memberships stay in the processor's cache together
+
+
+def cluster_edges(sizes: Sequence[int] | np.ndarray) -> np.ndarray:
+    """Where each member's clusters start when all are numbered in one run, and where they end."""
+    return np.concatenate([[0], np.cumsum(sizes)]).astype(np.int64)
+
+
+def similarity_strips(
+    members: Sequence[Member], counts: np.ndarray | None = None
+) -> list[np.ndarray]:
+    """Eq. 7 as one strip per member. Row i stands for ``counts[i]`` objects."""
+    n = len(members[0].values)
+    counts = np.ones(n) if counts is None else counts
+    edges = cluster_edges([member.n_clusters for member in members])
+    crisp = np.array([member.is_crisp for member in members])
+    fuzzy = [member.values.T for member in members if not member.is_crisp]
+    first = cluster_edges(np.diff(edges) * ~crisp)
+    step = _BLOCK if fuzzy else n
+
+    def add_blocks(starts: np.ndarray) -> list[np.ndarray]:
+        strips = [empty_strip(edges, a) for a in range(len(members))]
+        for start in starts:
+            rows = slice(start, min(start + step, n))
+            labels = np.empty((len(members), rows.stop - start), np.int32)
+            for a in np.flatnonzero(crisp):
+                labels[a] = members[a].values[rows]
+            soft = np.empty((first[-1], rows.stop - start))
+            if fuzzy:
+                np.concatenate([values[:, rows] for values in fuzzy], out=soft)
+            for a, strip in enumerate(strips):
+                _add_strip(a, edges, crisp, labels, first, soft, counts[rows], strip)
+        return strips
+
+    # The number of shares must not depend on the machine, or rounding would.
+    shares = min(-(-n // step), 8 if edges[-1] <= 1000 else 1)
+    parts = thread_map(add_blocks, np.array_split(np.arange(0, n, step), shares))
+    return add_strips(parts)
+
+
+def add_strips(parts: Sequence[list[np.ndarray]]) -> list[np.ndarray]:
+    """The strips of several blocks of objects, added up."""
+    return [sum(strips[1:], strips[0]) for strips in zip(*parts, strict=True)]
+
+
+def empty_strip(edges: np.ndarray, a: int) -> np.ndarray:
+    return np.zeros((edges[a + 1] - edges[a], edges[-1] - edges[a + 1]))
+
+
+@kernel
+def add_contingency(a: np.ndarray, b: np.ndarray, counts: np.ndarray, table: np.ndarray) -> None:
+    """Eq. 7 for two crisp members: count the objects in each pair of clusters."""
+    for t in range(len(a)):
+        if a[t] >= 0 and b[t] >= 0:
+            table[np.uint32(a[t]), np.uint32(b[t])] += counts[t]
+
+
+@kernel
+def _term(x: float, y: float) -> float:
+    """One object's term of Eq. 7."""
+    distance = abs(x - y)
+    return (x if x < y else y) * (1.0 - distance) / (1.0 + distance)
+
+
+@kernel
+def _add_fuzzy(a: np.ndarray, b: np.ndarray, counts: np.ndarray, table: np.ndarray) -> None:
+    for p in range(len(a)):
+        for q in range(len(b)):
+            total = 0.0
+            for t in range(len(counts)):
+                total += counts[t] * _term(a[p, t], b[q, t])
+            table[p, q] += total
+
+
+@kernel
+def _add_mixed(labels: np.ndarray, b: np.ndarray, counts: np.ndarray, table: np.ndarray) -> None:
+    for q in range(len(b)):
+        for t in range(len(counts)):
+            if labels[t] >= 0:
+                table[labels[t], q] += counts[t] * _term(1.0, b[q, t])
+
+
+@kernel
+def _add_strip(
+    a: int,
+    edges: np.ndarray,
+    crisp: np.ndarray,
+    labels: np.ndarray,
+    first: np.ndarray,
+    soft: np.ndarray,
+    counts: np.ndarray,
+    strip: np.ndarray,
+) -> None:
+    soft_a = soft[first[a] : first[a + 1]]
+    for b in range(a + 1, len(crisp)):
+        table = strip[:, edges[b] - edges[a + 1] : edges[b + 1] - edges[a + 1]]
+        soft_b = soft[first[b] : first[b + 1]]
+        if crisp[a] and crisp[b]:
+            add_contingency(labels[a], labels[b], counts, table)
+        elif crisp[a]:
+            _add_mixed(labels[a], soft_b, counts, table)
+        elif crisp[b]:
+            _add_mixed(labels[b], soft_a, counts, table.T)
+        else:
+            _add_fuzzy(soft_a, soft_b, counts, table)

@@ -1,0 +1,43 @@
+"""Memberships to start a solver from, and the numbering of the clusters that come back."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..kmeans import kmeans
+from ..problem import Problem
+from ..simplex import project_rows
+
+__all__ = ["informed_starts", "project_rows", "random_start", "renumber"]
+
+
+def random_start(problem: Problem, rng: np.random.Generator) -> np.ndarray:
+    """Rows drawn uniformly from the simplex."""
+    return rng.dirichlet(np.ones(problem.n_clusters), problem.n_rows)
+
+
+def informed_starts(problem: Problem, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    """The problem's own guess, if it has one, and then k-means partitions of R's rows, forever."""
+    if problem.guess is not None:
+        yield problem.guess
+    k, weights = problem.n_clusters, problem.weights
+    # R's leading range keeps the distances between its rows in a few dimensions.
+    root = np.sqrt(weights / weights.sum())[:, None]
+    probe = problem.matrix @ (root * rng.standard_normal((problem.n_rows, 2 * k + 8)))
+    points = problem.matrix @ (root * np.linalg.qr(root * probe)[0])
+    while True:
+        # A little noise lets a cluster that starts empty, or equal to another, move.
+        hard = np.eye(k)[kmeans(points, weights, k, rng, n_init=3)]
+        yield 0.9 * hard + 0.1 * random_start(problem, rng)
+
+
+def first_appearance(labels: np.ndarray, n_clusters: int) -> np.ndarray:
+    """The clusters in the order that ``labels`` first shows them, with unused ones last."""
+    first = np.full(n_clusters + 1, len(labels))  # the spare entry takes label -1
+    np.minimum.at(first, labels, np.arange(len(labels)))
+    return np.argsort(first[:-1], kind="stable")
+
+
+def renumber(membership: np.ndarray) -> np.ndarray:
+    """The same memberships, with the clusters numbered by first appearance."""
+    return membership[:, first_appearance(membership.argmax(axis=1), membership.shape[1])]
