@@ -1,0 +1,122 @@
+"""The door for feature tables: which columns are features, and what fills their gaps."""
+
+import re
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_array, validate_data
+
+from ..errors import FcesqpWarning, InputError
+
+_ID_NAME = re.compile(r"(.*[\W_])?id|index|row|unnamed: 0", re.IGNORECASE)
+_CLASS_NAME = re.compile(
+    r"(.*[\W_])?(class(es)?|labels?|target|cluster|species|category|diagnosis|outcome|truth)"
+    r"([\W_]?(id|code))?|y_?true|group|type",
+    re.IGNORECASE,
+)
+_MIN_NUMBERED_ROWS = 20  # fewer rows could count 1, 2, 3... by chance
+_MAX_MAGNITUDE = 1e100  # squares, and sums of squares, stay far inside float64
+
+
+def validated(estimator: Any, X: Any, *, reset: bool, gaps: bool = False) -> np.ndarray:
+    """``X`` as a float64 matrix, by scikit-learn's checks, with bad columns refused by name.
+
+    An ``estimator`` other than None records the columns, or with ``reset`` false is held to them.
+    ``gaps`` lets missing values through.
+    """
+    if isinstance(X, pd.DataFrame):
+        X = X.infer_objects()
+        text = [name for name, kind in X.dtypes.items() if kind.kind not in "biuf"]
+        if text:
+            raise InputError(f"{listed(text)}: not numeric; leave out or encode as numbers")
+    options = {"dtype": np.float64, "ensure_all_finite": False}
+    try:
+        if estimator is None:
+            values = check_array(X, input_name="X", **options)
+        else:
+            values = validate_data(estimator, X, reset=reset, **options)
+    except ValueError as error:
+        raise InputError(re.sub(r"(?s):\narray=.*\]\.\n", ". ", str(error))) from error
+    bad = np.isinf(values) if gaps else ~np.isfinite(values)
+    if bad.any():
+        kind = "inf" if gaps else "NaN or inf"
+        raise InputError(f"{listed(column_names(X, values)[bad.any(axis=0)])}: holds {kind}")
+    return values
+
+
+def check_magnitude(values: np.ndarray) -> None:
+    """Refuse values whose squares would overflow or vanish."""
+    largest = max(values.max(), -values.min())
+    if largest > _MAX_MAGNITUDE or 0 < largest < 1 / _MAX_MAGNITUDE:
+        raise InputError(f"the largest feature value is {largest:.3g}: rescale the features")
+
+
+def column_names(X: Any, values: np.ndarray) -> pd.Index:
+    """A table's column names, or an array's column numbers."""
+    return X.columns if isinstance(X, pd.DataFrame) else pd.RangeIndex(values.shape[1])
+
+
+def listed(names: Iterable[Any], most: int = 8) -> str:
+    """Columns as a phrase, such as ``columns 'a', 'b'``."""
+    shown = [repr(name) for name in names]
+    more = f" and {len(shown) - most} more" if len(shown) > most else ""
+    return f"column{'s' * (len(shown) > 1)} {', '.join(shown[:most])}{more}"
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The columns of a table that are features.
+
+    Attributes:
+        kept: Their positions in the table.
+        names: Their names.
+        medians: What fills a missing value in each.
+    """
+
+    kept: np.ndarray
+    names: pd.Index
+    medians: np.ndarray
+
+    @classmethod
+    def choose(cls, values: np.ndarray, names: pd.Index) -> Self:
+        """Leave out constant, id and class columns, with a warning that names them."""
+        if len(values) < 2:
+            raise InputError("clustering needs at least 2 objects, not 1 sample")
+        faults = np.array([_fault(name, values[:, f]) for f, name in enumerate(names)])
+        notes = [f"{listed(names[faults == f])} ({f})" for f in dict.fromkeys(faults) if f]
+        kept = np.flatnonzero(faults == "")
+        if not len(kept):
+            raise InputError(f"no feature is left without {'; '.join(notes)}")
+        if notes:
+            warnings.warn(f"left out {'; '.join(notes)}", FcesqpWarning, stacklevel=2)
+        return cls(kept, names[kept], np.array([np.nanmedian(values[:, f]) for f in kept]))
+
+    def features(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A copy of the features with their gaps filled, and which rows held no value at all."""
+        features = values.take(self.kept, axis=1)
+        gaps = np.isnan(features)
+        if gaps.any():
+            where = listed(self.names[gaps.any(axis=0)])
+            message = f"missing values in {where} ({gaps.sum()} in all) took the column's median"
+            warnings.warn(message, FcesqpWarning, stacklevel=2)
+            np.copyto(features, self.medians, where=gaps)
+        return features, gaps.all(axis=1)
+
+
+def _fault(name: Any, column: np.ndarray) -> str:
+    """Why this column is no feature, or an empty string. Unnamed columns can only be constant."""
+    column = column[~np.isnan(column)]
+    if not len(column) or column.min() == column.max():
+        return "constant"
+    if not isinstance(name, str) or (column % 1).any():
+        return ""
+    if _CLASS_NAME.fullmatch(name):
+        return "named like classes"
+    counts_rows = len(column) >= _MIN_NUMBERED_ROWS and column[0] in (0, 1)
+    if _ID_NAME.fullmatch(name) or (counts_rows and (np.diff(column) == 1).all()):
+        return "ids"
+    return ""
