@@ -1,0 +1,75 @@
+"""What the methods that read only hard labels share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from ..ensemble import Member
+from ..jit import kernel
+from ..preprocessing.contingency import cluster_weights
+from ..preprocessing.similarity import cluster_edges
+
+
+@dataclass(frozen=True)
+class Hardened:
+    """Hardened members without their empty clusters, and with identical objects in one row.
+
+    Attributes:
+        labels: β × n; each row's cluster in each member, or -1.
+        n_clusters: Each member's number of clusters. C is their sum.
+        sizes: How many objects each row stands for.
+        row_of_object: Each object's row.
+    """
+
+    labels: np.ndarray
+    n_clusters: np.ndarray
+    sizes: np.ndarray
+    row_of_object: np.ndarray
+
+    @classmethod
+    def of(cls, members: Sequence[Member]) -> "Hardened":
+        row = np.zeros(len(members[0].labels), np.int64)
+        for member in members:
+            row = pd.factorize(row * (member.n_clusters + 1) + member.labels)[0]
+        first, sizes = np.unique(row, return_index=True, return_counts=True)[1:]
+        labels = np.array([member.labels[first] for member in members], np.int32)
+        for column in labels:
+            column[column >= 0] = pd.factorize(column[column >= 0])[0]
+        return cls(labels, labels.max(axis=1) + 1, sizes, row)
+
+    def incidence(self) -> csr_array:
+        """B: n × C, with a 1 where the row lies in the cluster."""
+        edges = cluster_edges(self.n_clusters)
+        member, row = np.nonzero(self.labels >= 0)
+        cells = row, edges[member] + self.labels[member, row]
+        return csr_array((np.ones(len(row)), cells), shape=(len(self.sizes), edges[-1]))
+
+    def local_weights(self) -> np.ndarray:
+        """Each cluster's weight in LWEA and LWGP, which falls as other members split it."""
+        return cluster_weights(self.labels, self.n_clusters, self.sizes)
+
+
+@kernel
+def count_together(labels: np.ndarray, weights: np.ndarray, start: int, stop: int) -> np.ndarray:
+    """The block ``[start:stop, start:]`` of the total weight of the clusters that hold both rows.
+
+    ``weights[b, k]`` is the weight of member b's cluster k.
+    """
+    block = np.zeros((stop - start, labels.shape[1] - start))
+    for b in range(len(labels)):
+        later = labels[b, start:]
+        for i in range(stop - start):
+            if later[i] >= 0:
+                label, weight, total = later[i], weights[b, later[i]], block[i]
+                for j in range(len(later)):
+                    total[j] += weight if later[j] == label else 0.0
+    return block
+
+
+def count_placed(labels: np.ndarray, weights: np.ndarray, start: int, stop: int) -> np.ndarray:
+    """The same block of the total weight of the members that placed both rows."""
+    placed = labels[:, start:] >= 0
+    return (placed[:, : stop - start].T * weights) @ placed

@@ -1,0 +1,90 @@
+"""The table of methods, and everything that is the same for all of them.
+
+A method is a function of an ensemble and K, with an ``rng`` argument if it draws random numbers and
+its own options as keyword-only arguments. It returns labels or memberships. Every object that it
+sees was placed by some member, and every member placed some object.
+"""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..arguments import Seed, as_generator, check_choice, check_n_clusters
+from ..ensemble import Ensemble, as_ensemble
+from ..errors import InputError
+from ..solving.starts import renumber
+from .coassociation import eac, lwea
+from .graph import lwgp
+from .result import BaselineResult
+
+MAX_MEMBERSHIPS = 250_000_000  # M × K, which then takes 2 GB
+
+_METHODS: dict[str, Callable[..., np.ndarray]] = {
+    "eac": eac,
+    "lwea": lwea,
+    "lwgp": lwgp,
+}
+
+
+def names() -> list[str]:
+    """The methods that `run` takes."""
+    return list(_METHODS)
+
+
+def run(
+    name: str, ensemble: Any, n_clusters: int, random_state: Seed = 0, **options: Any
+) -> BaselineResult:
+    """The consensus of ``ensemble`` in ``n_clusters`` clusters, by the method called ``name``.
+
+    ``options`` are the method's own, such as ``linkage="single"`` for ``eac``.
+    """
+    method = _METHODS[check_choice(name, "method", _METHODS)]
+    options = _arguments(name, options, as_generator(random_state))
+    ensemble = as_ensemble(ensemble)
+    placed = np.any([member.labels >= 0 for member in ensemble.members], axis=0)
+    k = check_n_clusters(n_clusters, int(placed.sum()))
+    if len(placed) * k > MAX_MEMBERSHIPS:
+        raise InputError(
+            f"{name} takes at most {MAX_MEMBERSHIPS:,} memberships, not {len(placed):,} × {k:,}"
+        )
+
+    found = (
+        method(_placed_part(ensemble, placed), k, **options) if k > 1 else np.zeros(placed.sum())
+    )
+    membership = np.zeros((len(placed), k))
+    membership[placed] = renumber(found if found.ndim == 2 else found[:, None] == np.arange(k))
+    labels = np.where(placed, membership.argmax(axis=1), -1)
+    return BaselineResult(
+        name, labels, membership, ensemble.index, _notes(name, ensemble, labels, k)
+    )
+
+
+def _arguments(name: str, options: dict[str, Any], rng: np.random.Generator) -> dict[str, Any]:
+    parameters = inspect.signature(_METHODS[name]).parameters
+    known = [p.name for p in parameters.values() if p.kind is p.KEYWORD_ONLY]
+    for option in options.keys() - known:
+        raise InputError(f"{name} has no option {option!r}: it takes {', '.join(known) or 'none'}")
+    return options | {"rng": rng} if "rng" in parameters else options
+
+
+def _placed_part(ensemble: Ensemble, placed: np.ndarray) -> Ensemble:
+    kept = [b for b, member in enumerate(ensemble.members) if member.labels.max() >= 0]
+    if placed.all() and len(kept) == len(ensemble):
+        return ensemble
+    return Ensemble(
+        [ensemble.members[b].take(placed) for b in kept],
+        algorithms=ensemble.algorithms and [ensemble.algorithms[b] for b in kept],
+    )
+
+
+def _notes(name: str, ensemble: Ensemble, labels: np.ndarray, n_clusters: int) -> list[str]:
+    notes = []
+    if labels.min() < 0:
+        notes.append(f"No member placed {np.sum(labels < 0):,} of the objects; their label is -1.")
+    if labels.max() + 1 < n_clusters:
+        notes.append(f"Only {labels.max() + 1} of the {n_clusters} clusters hold an object.")
+    if ensemble.weights is not None:
+        notes.append(f"{name} does not use the member weights that were given.")
+    return notes
