@@ -1,6 +1,7 @@
 """The door: whatever users pass as clusterings becomes a validated `Ensemble` here."""
 
+from .encode import encode_rows
 from .ensemble import Ensemble, as_ensemble
 from .member import Member
 
-__all__ = ["Ensemble", "Member", "as_ensemble"]
+__all__ = ["Ensemble", "Member", "as_ensemble", "encode_rows"]

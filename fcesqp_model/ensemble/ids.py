@@ -1,0 +1,145 @@
+"""Objects' ids: finding them in a table, and joining members on them."""
+
+import re
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_integer_dtype, is_numeric_dtype
+
+from ..errors import InputError
+from .member import Member
+
+_UNNAMED = re.compile(r"(Unnamed: 0)?")
+_ID_NAME = re.compile(
+    r"(?i:(?!cluster|label|class|group)"
+    r"((.*[ _.-])?ids?|index|(row[ _.]?)?names?|(object|sample|subject|item|cell|barcode)(id)?))"
+    r"|(?![Cc]luster).*[a-z]I[Dd]"
+)
+_SAMPLE = 100_000
+
+
+def is_id_name(name: Hashable) -> bool:
+    """Whether a column's name suggests that it holds ids."""
+    return bool(_ID_NAME.fullmatch(str(name)))
+
+
+def is_unnamed(name: Hashable) -> bool:
+    """Whether a column has no name, as the row names that R and pandas write."""
+    return bool(_UNNAMED.fullmatch(str(name)))
+
+
+def own_ids(index: pd.Index) -> pd.Index | None:
+    """``index``, or None if it is only pandas' default row counter."""
+    counts = isinstance(index, pd.RangeIndex) and (index.start, index.step) == (0, 1)
+    return None if counts and index.name is None else index
+
+
+def id_columns(frame: pd.DataFrame, whole_numbers: bool = False) -> list[int]:
+    """Positions of the columns that name objects; the last one holds the ids to use.
+
+    These are an unnamed first column, and then one of: a column called ``id``, a column with a
+    name like ``sample`` whose values mostly differ, or a first column of text whose values nearly
+    all differ. With ``whole_numbers``, a first column of distinct integers counts too.
+    """
+    names = list(frame.columns)
+    found = [0] if len(names) > 1 and is_unnamed(names[0]) else []
+    for j, name in enumerate(names):
+        if str(name).lower() == "id":
+            return [*found, j]
+    if own_ids(frame.index) is not None or len(names) - len(found) < 2:
+        return found
+    for j, name in enumerate(names):
+        if is_id_name(name) and _distinct_share(frame.iloc[:, j]) > 0.5:
+            return [*found, j]
+    first = frame.iloc[:, len(found)]
+    if is_numeric_dtype(first):
+        counts = whole_numbers and not found and is_integer_dtype(first) and first.is_unique
+        return [0] if counts and ":" not in str(names[0]) else found
+    return [*found, len(found)] if _distinct_share(first) > 0.9 else found
+
+
+def _distinct_share(column: pd.Series) -> float:
+    sample = column.iloc[:: max(1, len(column) // _SAMPLE)].dropna()
+    return sample.astype(str).nunique() / max(len(sample), 1)
+
+
+def check_ids(ids: pd.Index, owner: str) -> None:
+    """Refuse missing and duplicate ids."""
+    if not isinstance(ids, pd.MultiIndex) and ids.hasnans:
+        raise InputError(f"{owner} has no id for {describe_row(int(ids.isna().argmax()), None)}")
+    if not ids.is_unique:
+        duplicate = ids[ids.duplicated()].tolist()[0]
+        raise InputError(f"{owner} has the duplicate id {duplicate!r}: give each object one row")
+
+
+def describe_row(row: int, ids: pd.Index | None) -> str:
+    """How a message points to an object."""
+    if ids is None:
+        return f"row {row} (counting from 0)"
+    return f"row {ids[row : row + 1].tolist()[0]!r}"
+
+
+def join(
+    members: Sequence[Member], ids: Sequence[pd.Index | None]
+) -> tuple[list[Member], pd.Index | None]:
+    """The members on one list of objects, and its ids: every id that any member has.
+
+    Members without ids are matched by position, which needs the others to agree on an order.
+    """
+    named = [(m, index) for m, index in zip(members, ids, strict=True) if index is not None]
+    if all(index is named[0][1] or index.equals(named[0][1]) for _, index in named):
+        for member in members:
+            if len(member.values) != len(members[0].values):
+                raise InputError(
+                    f"members differ in length: {members[0].name!r} has {len(members[0].values)} "
+                    f"rows and {member.name!r} has {len(member.values)}; give them ids, or mark "
+                    "the objects that a member left out as missing"
+                )
+        return list(members), named[0][1] if named else None
+    for member, index in zip(members, ids, strict=True):
+        if index is None:
+            raise InputError(
+                f"member {member.name!r} has no ids, so it cannot be matched with the others, "
+                "whose ids differ in order or number"
+            )
+    # Members of one table share an index object, which is then looked up once.
+    owners = {id(index): member.name for member, index in reversed(named)}
+    indexes = {id(index): index for _, index in named}
+    for key, index in indexes.items():
+        check_ids(index, f"member {owners[key]!r}")
+    if len({is_numeric_dtype(index) for index in indexes.values()}) > 1:
+        indexes = {key: index.astype(str) for key, index in indexes.items()}
+    _refuse_shifted_counters(list(indexes.values()))
+    first, *others = indexes.values()
+    codes, union = first.append(others).factorize()
+    if len(union) > len(first) and is_integer_dtype(union):
+        codes, union = union.argsort().argsort()[codes], union.sort_values()
+    ends = np.cumsum([len(index) for index in indexes.values()])
+    rows = dict(zip(indexes, np.split(codes, ends[:-1]), strict=True))
+    listings = np.bincount(codes)
+    for key, index in indexes.items():
+        if listings[rows[key]].max(initial=0) < 2:
+            raise InputError(
+                f"member {owners[key]!r} shares no id with the other members: its ids look like "
+                f"{index[:2].tolist()}"
+            )
+    spread = [_spread(member, rows[id(index)], len(union)) for member, index in named]
+    return spread, union.set_names(first.names)
+
+
+def _refuse_shifted_counters(indexes: Sequence[pd.Index]) -> None:
+    """Row numbers from pandas and from R would join one object off."""
+    spans = {(i.min(), i.max(), len(i)) for i in indexes if is_integer_dtype(i) and len(i)}
+    if any((0, n - 1, n) in spans and (1, n, n) in spans for _, _, n in spans):
+        raise InputError(
+            "some members number their rows from 0 and others from 1: give them the same ids"
+        )
+
+
+def _spread(member: Member, rows: np.ndarray, n_objects: int) -> Member:
+    shape = (n_objects, *member.values.shape[1:])
+    values = np.full(shape, -1 if member.is_crisp else 0, member.values.dtype)
+    values[rows] = member.values
+    return replace(member, values=values)
