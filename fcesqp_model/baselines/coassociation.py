@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..ensemble import Ensemble
-from .hardened import Hardened, count_placed, count_together
+from .hardened import Hardened, count_placed, count_together, crowd_weights
 from .linkage import agglomerate
 
 
@@ -11,6 +11,14 @@ def eac(ensemble: Ensemble, n_clusters: int, *, linkage: str = "average") -> np.
     """Evidence accumulation (Fred and Jain 2005): the share of members that group each pair."""
     hard = Hardened.of(ensemble.members)
     return _link(hard, np.ones(len(ensemble)), 1.0, n_clusters, linkage)
+
+
+def weac(
+    ensemble: Ensemble, n_clusters: int, *, linkage: str = "average", beta: float = 2
+) -> np.ndarray:
+    """Weighted evidence accumulation (Huang, Lai and Wang 2015): a weight per member."""
+    hard = Hardened.of(ensemble.members)
+    return _link(hard, crowd_weights(ensemble, beta), 1.0, n_clusters, linkage)
 
 
 def lwea(ensemble: Ensemble, n_clusters: int) -> np.ndarray:

@@ -5,9 +5,11 @@ from scipy.sparse import csr_array, diags_array
 
 from ..ensemble import Ensemble
 from ..errors import InputError
-from .hardened import Hardened
+from ..jit import kernel
+from .hardened import Hardened, crowd_weights
 
 MAX_CLUSTERS = 8_000  # each C × C matrix then takes 0.5 GB
+_ALPHA = 0.5  # GP-MGLA's weight of an object's edge against an edge between clusters
 
 
 def lwgp(ensemble: Ensemble, n_clusters: int, rng: np.random.Generator) -> np.ndarray:
@@ -22,6 +24,54 @@ def lwgp(ensemble: Ensemble, n_clusters: int, rng: np.random.Generator) -> np.nd
     seed = rng.integers(2**31)
     labels = _kmeans(points, hard.sizes, n_clusters=k, n_init=3, random_state=seed)
     return labels[hard.row_of_object]
+
+
+def gp_mgla(ensemble: Ensemble, n_clusters: int, *, beta: float = 2) -> np.ndarray:
+    """Graph partitioning with multi-granularity link analysis (Huang, Lai and Wang 2015).
+
+    Clusters are linked to their objects and to each other. As in the authors' code, k-means starts
+    from the first object and the objects farthest from it.
+    """
+    hard = _hardened(ensemble)
+    weights = np.repeat(crowd_weights(ensemble, beta), hard.n_clusters)
+    incidence, weights = hard.incidence()[:, weights > 0], weights[weights > 0]
+    triples = _connected_triples(_overlaps(incidence, incidence, hard.sizes), weights)
+    between = triples.T @ (triples / triples.sum(axis=1, keepdims=True))
+    links = incidence @ diags_array(_ALPHA * weights)
+    points = _transfer_cut(links, hard.sizes, between, n_clusters)
+    centres = _farthest_first(points, n_clusters)
+    labels = _kmeans(points, hard.sizes, n_clusters=len(centres), init=centres, n_init=1)
+    return labels[hard.row_of_object]
+
+
+@kernel
+def _connected_triples(overlaps: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """SACT: Σ_t w_t min(J_pt, J_qt) with J the Jaccard index, over its maximum; diagonal 1."""
+    sizes = np.diag(overlaps)
+    triples = np.zeros(overlaps.shape)
+    for t in range(len(sizes)):
+        jaccard = weights[t] * overlaps[t] / (sizes + sizes[t] - overlaps[t])
+        near = np.flatnonzero(jaccard)
+        for p in near:
+            for q in near:
+                triples[p, q] += min(jaccard[p], jaccard[q])
+    triples /= triples.max()
+    np.fill_diagonal(triples, 1.0)
+    return triples
+
+
+def _farthest_first(points: np.ndarray, count: int) -> np.ndarray:
+    """Up to ``count`` distinct points, each the farthest from those before it."""
+    chosen, distance = [0], np.linalg.norm(points - points[0], axis=1)
+    while len(chosen) < count and distance.max() > 1e-6:
+        chosen.append(int(distance.argmax()))
+        distance = np.minimum(distance, np.linalg.norm(points - points[chosen[-1]], axis=1))
+    return points[chosen]
+
+
+def _overlaps(left: csr_array, right: csr_array, sizes: np.ndarray) -> np.ndarray:
+    """The dense product of two matrices' columns, summed over objects."""
+    return (left.T @ diags_array(sizes, dtype=np.float64) @ right).toarray(order="C")
 
 
 def _hardened(ensemble: Ensemble) -> Hardened:
@@ -50,7 +100,7 @@ def _transfer_cut(
         )
     degree = links.sum(axis=1)
     steps = diags_array(1 / np.where(degree > 0, degree, 1)) @ links
-    graph = (links.T @ diags_array(sizes, dtype=np.float64) @ steps).toarray() + between
+    graph = _overlaps(links, steps, sizes) + between
     scale = graph.sum(axis=1)[:, None] ** -0.5
     graph *= scale * scale.T
     points = steps @ (scale * np.linalg.eigh(graph)[1][:, -n_clusters:])

@@ -1,13 +1,16 @@
 """What the methods that read only hard labels share."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from numbers import Real
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from ..ensemble import Member
+from .. import preprocessing
+from ..ensemble import Ensemble, Member
+from ..errors import InputError
 from ..jit import kernel
 from ..preprocessing.contingency import cluster_weights
 from ..preprocessing.similarity import cluster_edges
@@ -50,6 +53,19 @@ class Hardened:
     def local_weights(self) -> np.ndarray:
         """Each cluster's weight in LWEA and LWGP, which falls as other members split it."""
         return cluster_weights(self.labels, self.n_clusters, self.sizes)
+
+
+def crowd_weights(ensemble: Ensemble, beta: float) -> np.ndarray:
+    """Each member's weight in WEAC and GP-MGLA: its normalised crowd agreement to the power β.
+
+    Crowd agreement is the mean NMI with the other members, over the larger entropy. That is
+    Eq. 14 on hardened members. Where there is none, all weigh 1.
+    """
+    if not (isinstance(beta, Real) and 0 <= float(beta) < np.inf):
+        raise InputError(f"beta must be a number of at least 0, not {beta!r}")
+    crisp = Ensemble([replace(member, values=member.labels) for member in ensemble.members])
+    agreement = np.asarray(preprocessing.rdfci(crisp))
+    return (agreement / agreement.max()) ** beta if agreement.max() > 0 else np.ones(len(crisp))
 
 
 @kernel

@@ -7,6 +7,7 @@ sees was placed by some member, and every member placed some object.
 
 import inspect
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,16 +16,33 @@ from ..arguments import Seed, as_generator, check_choice, check_n_clusters
 from ..ensemble import Ensemble, as_ensemble
 from ..errors import InputError
 from ..solving.starts import renumber
-from .coassociation import eac, lwea
-from .graph import lwgp
+from .berikov import berikov
+from .coassociation import eac, lwea, weac
+from .fsceoga import fsceoga
+from .graph import gp_mgla, lwgp
+from .pwec import pwec
 from .result import BaselineResult
+from .voting import BORDA, COPELAND, PRODUCT, SUM, vote
 
 MAX_MEMBERSHIPS = 250_000_000  # M × K, which then takes 2 GB
 
 _METHODS: dict[str, Callable[..., np.ndarray]] = {
+    "gp-mgla": gp_mgla,
+    "svc": partial(vote, SUM, False),
+    "pvc": partial(vote, PRODUCT, False),
+    "bvc": partial(vote, BORDA, False),
+    "cvc": partial(vote, COPELAND, False),
+    "isc": partial(vote, SUM, True),
+    "ipc": partial(vote, PRODUCT, True),
+    "ibc": partial(vote, BORDA, True),
+    "icc": partial(vote, COPELAND, True),
+    "berikov": berikov,
+    "fsceoga": fsceoga,
     "eac": eac,
+    "weac": weac,
     "lwea": lwea,
     "lwgp": lwgp,
+    "pwec": pwec,
 }
 
 
@@ -87,4 +105,11 @@ def _notes(name: str, ensemble: Ensemble, labels: np.ndarray, n_clusters: int) -
         notes.append(f"Only {labels.max() + 1} of the {n_clusters} clusters hold an object.")
     if ensemble.weights is not None:
         notes.append(f"{name} does not use the member weights that were given.")
+    if name in ("berikov", "pwec") and len(set(ensemble.algorithms or ())) < 2:
+        notes.append(
+            f"{name} weighs algorithms, but the ensemble does not name two or more, so all "
+            "members count as runs of one."
+        )
+    if name == "fsceoga":
+        notes.append("fsceoga is a stand-in for FSCEOGA1, not the published method.")
     return notes
