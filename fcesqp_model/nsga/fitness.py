@@ -1,0 +1,118 @@
+"""Scoring chromosomes: weighted FCM from a fixed start, then the Xie-Beni index (Eqs. 1-5)."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..clusterers.kernels import has_moved, memberships, move_centres, power, squared_distances
+from ..jit import kernel, thread_count, thread_map
+
+INFEASIBLE = 1e30  # the index of a solution whose centres coincide
+_MIN_SEPARATION = 1e-12
+_MIN_WEIGHT = 0.05
+_MAX_ITER, _TOLERANCE = 15, 0.01  # the paper's stopping rule for FCM
+
+
+def decode_weights(genes: np.ndarray) -> np.ndarray:
+    """Feature weights from genes in [−1, 1], so that a uniform gene is off half the time.
+
+    The largest weight becomes 1. Weights under 0.05 become 0: they would count as features and
+    have no effect.
+    """
+    weights = np.maximum(genes, 0)
+    weights /= np.maximum(weights.max(axis=-1, keepdims=True), np.finfo(float).tiny)
+    return np.where(weights < _MIN_WEIGHT, 0.0, weights)
+
+
+class Index(NamedTuple):
+    """Which form of the Xie-Beni index to take."""
+
+    plain: bool  # plain distances, not their squares
+    exponent_is_m: bool  # memberships raised to m, not to 2
+    on_all: bool  # measured on all features, not on the weighted ones
+
+
+@dataclass(frozen=True)
+class Fitness:
+    """What every evaluation shares.
+
+    Attributes:
+        points: The scaled features, D × M.
+        starts: For each K, the K × M memberships that FCM starts from.
+        index: The form of the index.
+    """
+
+    points: np.ndarray
+    starts: dict[int, np.ndarray]
+    index: Index
+
+    def solve(
+        self, n_clusters: int, fuzzifier: float, weights: np.ndarray
+    ) -> tuple[float, np.ndarray, np.ndarray]:
+        """One solution's index, K × M memberships, and centres on its weighted features."""
+        return _solve(self.points, self.starts[n_clusters], fuzzifier, weights, self.index)
+
+    def indices(
+        self, n_clusters: np.ndarray, fuzzifiers: np.ndarray, weights: np.ndarray
+    ) -> np.ndarray:
+        """The index of each solution in a population."""
+        indices, n_threads = np.empty(len(n_clusters)), thread_count()
+
+        def score(thread: int) -> None:
+            for k, start in self.starts.items():
+                rows = np.flatnonzero(n_clusters == k)[thread::n_threads]
+                indices[rows] = _indices(
+                    self.points, start, fuzzifiers[rows], weights[rows], self.index
+                )
+
+        thread_map(score, range(n_threads))
+        return indices
+
+
+@kernel
+def _indices(
+    points: np.ndarray, start: np.ndarray, fuzzifiers: np.ndarray, weights: np.ndarray, index: Index
+) -> np.ndarray:
+    indices = np.empty(len(fuzzifiers))
+    for s in range(len(indices)):
+        indices[s] = _solve(points, start, fuzzifiers[s], weights[s], index)[0]
+    return indices
+
+
+@kernel
+def _solve(
+    points: np.ndarray, start: np.ndarray, fuzzifier: float, weights: np.ndarray, index: Index
+) -> tuple[float, np.ndarray, np.ndarray]:
+    selected = np.flatnonzero(weights)
+    weighted = np.empty((len(selected), points.shape[1]))
+    for row, f in enumerate(selected):
+        for i in range(points.shape[1]):
+            weighted[row, i] = weights[f] * points[f, i]  # Eq. 2
+    membership, centres = start, np.zeros((len(start), len(selected)))
+    for _ in range(_MAX_ITER):
+        move_centres(weighted, power(membership, fuzzifier), centres)
+        previous = membership
+        membership = memberships(squared_distances(weighted, centres), fuzzifier)
+        if not has_moved(previous, membership, _TOLERANCE):
+            break
+    mass = power(membership, fuzzifier if index.exponent_is_m else 2.0)
+    if not index.on_all:
+        return _xie_beni(weighted, mass, centres, index.plain), membership, centres
+    whole_centres = np.zeros((len(start), len(points)))
+    move_centres(points, mass, whole_centres)
+    return _xie_beni(points, mass, whole_centres, index.plain), membership, centres
+
+
+@kernel
+def _xie_beni(points: np.ndarray, mass: np.ndarray, centres: np.ndarray, plain: bool) -> float:
+    gaps, separation = squared_distances(centres.T.copy(), centres), np.inf
+    for k in range(len(centres)):
+        for other in range(k):
+            separation = min(separation, gaps[k, other])  # Eq. 4
+    if separation < _MIN_SEPARATION:
+        return INFEASIBLE
+    distances = squared_distances(points, centres)
+    if plain:
+        distances, separation = np.sqrt(distances), np.sqrt(separation)
+    return np.sum(mass * distances) / (points.shape[1] * separation)  # Eqs. 3 and 5
