@@ -1,0 +1,8 @@
+"""``python -m fcesqp_model`` is the ``fcesqp`` command."""
+
+import sys
+
+from .cli import main
+
+if __name__ == "__main__":
+    sys.exit(main())

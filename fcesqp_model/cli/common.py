@@ -1,0 +1,250 @@
+"""Arguments, reading and printing that several commands share."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from ..ensemble import Ensemble
+
+Paths = Iterable[str | Path]
+
+_JSON_FIELDS = (
+    "n_clusters",
+    "solver",
+    "status",
+    "feasible",
+    "objective",
+    "objective_error",
+    "route",
+    "notes",
+    "violations",
+    "sizes",
+    "stability",
+    "reliability",
+    "weights",
+    "agreement",
+    "labels",
+    "membership",
+)
+
+
+def add_input_arguments(parser: argparse.ArgumentParser) -> None:
+    """The ensemble or matrix to fit, and the problem to make of it."""
+    parser.add_argument(
+        "files",
+        nargs="*",
+        metavar="FILE",
+        help="one wide file, a file for each member, or a folder (CSV, TSV, xlsx, Parquet, NumPy)",
+    )
+    parser.add_argument(
+        "-k",
+        "--n-clusters",
+        type=cluster_count,
+        required=True,
+        metavar="K",
+        help="the number of clusters, or auto",
+    )
+    group = parser.add_argument_group("input")
+    group.add_argument("--matrix", metavar="FILE", help="fit this symmetric matrix instead")
+    add_layout_arguments(group)
+    group.add_argument(
+        "--ignore",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="a column that is not a member; may be repeated",
+    )
+    group.add_argument(
+        "--noise",
+        type=lambda label: None if label.lower() == "none" else label,
+        default=-1,
+        metavar="LABEL",
+        help="the label that means 'not placed', or none (default: -1; R's dbscan uses 0)",
+    )
+    group = parser.add_argument_group("problem")
+    group.add_argument(
+        "--weights",
+        type=_weights,
+        metavar="W,W,...",
+        help="a weight for each member, in order or as NAME=W (default: by reliability)",
+    )
+    group.add_argument(
+        "--target",
+        choices=("matched", "normalized", "paper"),
+        default="matched",
+        help="the co-association matrix to fit (default: matched)",
+    )
+    group.add_argument(
+        "--loss",
+        choices=("absolute", "squared"),
+        default="absolute",
+        help="the loss on each pair of objects (default: absolute)",
+    )
+
+
+def add_layout_arguments(parser: argparse._ActionsContainer) -> None:
+    """Answers for tables whose ids or header are not recognised; see `layout_keywords`."""
+    parser.add_argument("--id", metavar="COLUMN", help="the column of ids (default: look for one)")
+    parser.add_argument(
+        "--header",
+        choices=("yes", "no"),
+        help="whether the first row names the columns (default: judge from the cells)",
+    )
+
+
+def add_classes_argument(parser: argparse.ArgumentParser) -> None:
+    """True classes to score against; see `read_true_classes`."""
+    parser.add_argument(
+        "--classes",
+        metavar="FILE|COLUMN",
+        help="true classes, used only to score the result",
+    )
+
+
+def add_output_arguments(parser: argparse.ArgumentParser) -> None:
+    """Where the result goes; see `check_outputs` and `emit`."""
+    group = parser.add_argument_group("output")
+    group.add_argument(
+        "-o",
+        "--output",
+        metavar="FILE",
+        help="write the table to .csv, .tsv, .csv.gz, .xlsx or .parquet, not standard output",
+    )
+    group.add_argument("--json", action="store_true", help="print the result as JSON")
+    group.add_argument("--report", metavar="FILE", help="write a self-contained HTML report")
+
+
+def cluster_count(text: str) -> int | str:
+    """The value of ``-k``."""
+    if text == "auto":
+        return text
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"give a whole number of at least 1 or auto, not {text!r}")
+    return int(text)
+
+
+def layout_keywords(args: argparse.Namespace) -> dict[str, Any]:
+    """Keyword arguments for the readers in `files`."""
+    return {"id_column": args.id, "header": args.header and args.header == "yes"}
+
+
+def input_paths(args: argparse.Namespace) -> list[str]:
+    """Every file and folder that the command reads, which no output may replace."""
+    return [path for path in (*args.files, args.matrix, getattr(args, "classes", None)) if path]
+
+
+def read_input(args: argparse.Namespace) -> Ensemble | pd.DataFrame:
+    """The ensemble, carrying any ``--weights``, or the ``--matrix`` as a DataFrame."""
+    if bool(args.files) == bool(args.matrix):
+        raise InputError("give either ensemble files or --matrix FILE")
+    from ..files import read_ensemble, read_matrix
+
+    if args.matrix:
+        if args.n_clusters == "auto" or args.weights is not None or args.target != "matched":
+            raise InputError("-k auto, --weights and --target need an ensemble, not --matrix")
+        return read_matrix(args.matrix, **layout_keywords(args))
+    classes = getattr(args, "classes", None)
+    ignore = [*args.ignore, classes] if classes and not Path(classes).is_file() else args.ignore
+    return read_ensemble(
+        args.files,
+        ignore=ignore,
+        noise=args.noise,
+        weights=args.weights,
+        **layout_keywords(args),
+    )
+
+
+def read_true_classes(args: argparse.Namespace, index: pd.Index) -> pd.Series | None:
+    """The ``--classes`` of the objects in ``index``, if any were asked for."""
+    from ..files import read_classes
+
+    if args.classes is None:
+        return None
+    return read_classes(args.classes, index, args.files, **layout_keywords(args))
+
+
+def check_outputs(args: argparse.Namespace, inputs: Paths) -> None:
+    """Refuse ``-o`` and ``--report`` paths now, and not after a long solve."""
+    from ..files import check_output, check_table_output
+
+    if args.output:
+        check_table_output(args.output, inputs)
+    if args.report:
+        check_output(args.report, inputs)
+        if args.output and Path(args.output).resolve() == Path(args.report).resolve():
+            raise InputError("-o and --report name the same file")
+
+
+def emit(
+    result: Any,
+    args: argparse.Namespace,
+    inputs: Paths,
+    scores: Mapping[str, float] | None = None,
+) -> None:
+    """Write a result's table, JSON and report as asked, and its summary to standard error."""
+    check_outputs(args, inputs)
+    frame = result.to_frame()
+    if frame.index.nlevels == 1:
+        frame = frame.rename_axis("id")
+    if args.report:
+        from ..report.page import save_report
+
+        save_report(result, args.report, scores)
+    if args.output or not args.json:
+        emit_table(frame, args.output, inputs)
+    if args.json:
+        print(_to_json(result, frame.index, scores), flush=True)
+    print(result.summary(), file=sys.stderr)
+    if scores:
+        listed = ", ".join(f"{name} {value:.3f}" for name, value in scores.items())
+        print(f"Against the true classes: {listed}", file=sys.stderr)
+
+
+def emit_table(frame: pd.DataFrame, output: str | Path | None, inputs: Paths) -> None:
+    """Write a table to ``output``, or as CSV to standard output."""
+    from ..files import write_table
+
+    write_table(frame, output, inputs)
+
+
+def _to_json(result: Any, ids: pd.Index, scores: Mapping[str, float] | None) -> str:
+    """The fields that this kind of result has, with null for numbers that JSON lacks."""
+    import numpy as np
+
+    fields = {name: getattr(result, name) for name in _JSON_FIELDS if hasattr(result, name)}
+    fields["ids"] = ids
+    if hasattr(result, "ensemble"):
+        fields["members"] = result.ensemble.names
+    if getattr(result, "k_scores", None) is not None:
+        fields["k_scores"] = result.k_scores.to_dict()
+    if scores:
+        fields["scores"] = dict(scores)
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {str(key): plain(item) for key, item in value.items()}
+        array = np.asarray(value)
+        if array.dtype.kind == "f" and not np.isfinite(array).all():
+            array = np.where(np.isfinite(array), array, np.array(None))
+        return array.tolist()
+
+    return json.dumps(plain(fields), default=str)
+
+
+def _weights(text: str) -> list[str] | dict[str, str]:
+    items = [item.strip().rpartition("=") for item in text.split(",")]
+    if all(name for name, _, _ in items):
+        return {name: weight for name, _, weight in items}
+    if any(name for name, _, _ in items):
+        raise argparse.ArgumentTypeError("name every member, or none")
+    return [weight for _, _, weight in items]

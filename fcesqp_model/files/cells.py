@@ -1,0 +1,97 @@
+"""Text cells become numbers, labels or missing values."""
+
+import re
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..errors import InputError
+
+MISSING = ("", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "null", "None")
+FORMULA_START = r"[=+\-@\t\r]"
+
+_SPREADSHEET_ERRORS = ("#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#SPILL!", "#VALUE!")
+_NUMBER = re.compile(r"[-+−]?((\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?\s?%?|[Ii]nf(inity)?)")
+_THOUSANDS = r"^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$"
+_SAMPLE = 50
+
+
+def is_number(cell: str) -> bool:
+    """Whether a cell is a number as people and programs write them."""
+    return bool(_NUMBER.fullmatch(cell))
+
+
+def trim(column: pa.Array) -> pa.Array:
+    """Cells without the spaces around them, or the quotes that such spaces hid."""
+    column = pc.utf8_trim_whitespace(column)
+    if pc.any(pc.starts_with(column, '"')).as_py():
+        column = pc.replace_substring_regex(column, r'^"([^"]*)"$', r"\1")
+    return column
+
+
+def to_values(column: pa.Array, name: object, decimal_comma: bool) -> pd.Series:
+    """The column as integers or floats if every cell is one, and otherwise as text.
+
+    Numbers with leading zeros are codes, and stay text.
+    """
+    blank = pc.is_in(column, pa.array(MISSING, column.type))
+    if pc.any(blank).as_py():
+        column = pc.if_else(blank, None, column)
+    if all(map(is_number, column.drop_null()[:_SAMPLE].to_pylist())):
+        numbers = _cast(column)
+        if numbers is None:
+            numbers = _cast(_plain_numbers(column, name, decimal_comma))
+        if numbers is not None and not _has_leading_zeros(column, numbers):
+            return numbers.to_pandas()
+    row = pc.index(pc.is_in(column, pa.array(_SPREADSHEET_ERRORS, column.type)), True).as_py()
+    if row >= 0:
+        raise InputError(
+            f"column {name!r} holds the spreadsheet error {column[row]} in data row {row + 1}"
+        )
+    return column.to_pandas()
+
+
+def to_ids(column: pa.Array) -> pd.Index:
+    """Ids exactly as written: integers only if that loses nothing, and ``NA`` is a name."""
+    column = pc.if_else(pc.equal(column, ""), None, column)
+    if all(map(is_number, column.drop_null()[:_SAMPLE].to_pylist())):
+        whole = column
+        if pc.any(pc.ends_with(column, ".0")).as_py():  # pandas' integers, after a gap or a sum
+            whole = pc.replace_substring_regex(column, r"\.0$", "")
+        numbers = _cast(whole)
+        exact = numbers is not None and pa.types.is_integer(numbers.type)
+        if exact and pc.cast(numbers, column.type).equals(whole):
+            return pd.Index(numbers.to_pandas())  # type: ignore[union-attr]
+    if pc.any(pc.starts_with(column, "'")).as_py():  # undo the guard that our own CSV files have
+        column = pc.replace_substring_regex(column, f"^'({FORMULA_START})", r"\1")
+    return pd.Index(column.to_pandas())
+
+
+def _cast(column: pa.Array) -> pa.Array | None:
+    for kind in (pa.int64(), pa.float64()):
+        try:
+            pc.cast(column[:_SAMPLE], kind)  # a cast that fails is slow, so fail on a few cells
+            return pc.cast(column, kind)
+        except pa.ArrowInvalid:
+            continue
+    return None
+
+
+def _plain_numbers(column: pa.Array, name: object, decimal_comma: bool) -> pa.Array:
+    """Cells without percent signs, typographic minus signs and decimal commas."""
+    commas = column.filter(pc.match_substring(column, ","))
+    if not decimal_comma and pc.all(pc.match_substring_regex(commas, _THOUSANDS)).as_py():
+        raise InputError(
+            f"in column {name!r}, the comma in {commas[0]} could mark thousands or decimals: "
+            "save the numbers with a decimal point and no thousands separator"
+        )
+    column = pc.replace_substring(pc.utf8_rtrim(column, "% \u00a0"), "−", "-")
+    return pc.replace_substring(column, ",", ".")
+
+
+def _has_leading_zeros(column: pa.Array, numbers: pa.Array) -> bool:
+    if not pa.types.is_integer(numbers.type):
+        return False
+    padded = pc.and_(pc.starts_with(column, "0"), pc.greater(pc.binary_length(column), 1))
+    return bool(pc.any(padded).as_py())

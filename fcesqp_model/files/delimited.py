@@ -1,0 +1,103 @@
+"""CSV, TSV and other delimited text, split into cells."""
+
+import csv
+import io
+import re
+from collections import Counter
+from itertools import islice
+
+import pyarrow as pa
+import pyarrow.csv
+
+from ..errors import InputError
+from .cells import is_number
+
+_HEAD = 60  # lines that decide the layout
+_SEPARATORS = "\t;,|"  # on a tie the first wins: a semicolon file may be full of decimal commas
+_PADDING = re.compile(r"\s*(```\w*|sep=.)?\s*")
+
+
+def split_text(data: bytes, is_csv: bool) -> tuple[list[pa.Array], str]:
+    """The columns of text, from the first row of the table on, and the separator."""
+    stream = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", newline="")
+    lines = list(islice(stream, _HEAD))
+    separator, width = _layout([line for line in lines if not _is_padding(line)], is_csv)
+    rows = [_fields(line, separator) for line in lines]
+    start = next(
+        (i for i, row in enumerate(rows) if len(row) == width and not _is_padding(lines[i])), None
+    )
+    if start is None:
+        raise InputError("the file is empty")
+    above = rows[start - 1] if start and width > 1 else []
+    for number, row in enumerate(rows[:start], 1):
+        if len(row) > width or (number == start and 2 < len(row) < width - 1):
+            raise _ragged(number, len(row), width)
+    if separator == " ":
+        data = re.sub(rb"(?m)^ +| +(?= |\r?$)", b"", data)
+    columns = _parse(data.rstrip(b"\r\n") + b"\n", separator, width, start)
+    # R's write.table leaves the row names out of the header. Above two columns, such a header
+    # is one cell, as a title is, and only the row below tells them apart.
+    short_header = above and len(above) == width - 1 and not _is_padding(lines[start - 1])
+    if short_header and (width > 2 or is_number(rows[start][1]) or is_number(rows[start][0])):
+        columns = [
+            pa.concat_arrays([pa.array([name], column.type), column])
+            for name, column in zip(["", *above], columns, strict=True)
+        ]
+    return columns, separator
+
+
+def _is_padding(line: str) -> bool:
+    return bool(_PADDING.fullmatch(line))
+
+
+def _fields(line: str, separator: str) -> list[str]:
+    line = line.strip() if separator == " " else line.rstrip("\r\n")
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+
+
+def _layout(lines: list[str], is_csv: bool) -> tuple[str, int]:
+    """The separator that splits the most lines evenly, and into how many fields."""
+    best, best_count = (",", 1), 0
+    spaced = lines and (not is_csv or all(map(is_number, lines[-1].split())))
+    for separator in _SEPARATORS + " " * bool(spaced):
+        widths = Counter(len(_fields(line, separator)) for line in reversed(lines))
+        for width, count in widths.most_common(1):
+            if width > 1 and count > best_count and not (separator == " " and best_count):
+                best, best_count = (separator, width), count
+    return best
+
+
+def _parse(data: bytes, separator: str, width: int, skip: int) -> list[pa.Array]:
+    ragged = []
+
+    def on_ragged(row: pyarrow.csv.InvalidRow) -> str:
+        if _is_padding(row.text.replace(separator, "")):
+            return "skip"
+        ragged.append(row)
+        return "error"
+
+    names = [str(j) for j in range(width)]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            # One thread, because only then does a ragged row know its number.
+            pyarrow.csv.ReadOptions(
+                column_names=names, skip_rows=skip, use_threads=False, block_size=1 << 24
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator,
+                newlines_in_values=True,
+                ignore_empty_lines=width > 1,  # in a single column, an empty line is a missing cell
+                invalid_row_handler=on_ragged,
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+        )
+    except pa.ArrowInvalid:
+        if ragged:
+            raise _ragged(ragged[0].number, ragged[0].actual_columns, width) from None
+        raise
+    return [column.combine_chunks() for column in table.columns]
+
+
+def _ragged(number: int, found: int, width: int) -> InputError:
+    return InputError(f"row {number} has {found} fields where the other rows have {width}")

@@ -1,0 +1,119 @@
+"""Where a table starts in a grid of cells, and whether its first row names the columns."""
+
+import re
+import warnings
+from collections.abc import Sequence
+from itertools import pairwise
+
+from ..ensemble.ids import is_id_name
+from ..errors import FcesqpWarning, InputError
+from .cells import MISSING, is_number
+
+Row = Sequence[str]
+
+_TITLE_ROWS = 20
+_TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
+
+
+def find_start(rows: Sequence[Row], header: bool | None, source: str) -> tuple[int, bool]:
+    """The table's first row, below any title, and whether that row is a header.
+
+    Args:
+        rows: The grid's first rows.
+        header: The user's answer, or None to judge from the cells.
+        source: The file, for a warning when the cells leave room for doubt.
+    """
+    filled = [i for i, row in enumerate(rows) if any(row)]
+    start = filled[0]
+    if header is not False:
+        below = next((i for i in filled[:_TITLE_ROWS] if not _is_title(rows, i)), start)
+        if below > start and _judge(rows[below], rows[below + 1 :]) == (True, True):
+            start = below
+    if header is None:
+        header, sure = _judge(rows[start], rows[start + 1 :])
+        if not sure:
+            taken, other = ("the header", "no") if header else ("an object", "yes")
+            warnings.warn(
+                f"{source}: the first row ({', '.join(rows[start][:5])}) is read as {taken}; "
+                f"if it is not, pass --header {other} (header={not header} in Python)",
+                FcesqpWarning,
+                stacklevel=2,
+            )
+    if header:
+        _refuse_second_header(rows[start + 1 :])
+    return start, header
+
+
+def refuse_totals(last_row: Row) -> None:
+    """Refuse a last row that sums up the others."""
+    first, *others = [cell for cell in last_row if cell] or [""]
+    if _TOTAL.fullmatch(first) and any(map(is_number, others)):
+        raise InputError(f"the last row, {first!r}, sums up the others: remove it")
+
+
+def _is_word(cell: str) -> bool:
+    return cell not in MISSING and not is_number(cell)
+
+
+def _is_title(rows: Sequence[Row], i: int) -> bool:
+    """Whether a row is too empty to be the header, or is a note set off by a blank row."""
+    cells = [cell for cell in rows[i] if cell]
+    if not any(map(_is_word, cells)):
+        return False
+    set_off = any(not any(row) for row in rows[i + 1 : i + 6]) and cells[0].endswith(":")
+    fullest = max(sum(map(bool, row)) for row in rows[i : i + _TITLE_ROWS])
+    return set_off or len(cells) < fullest - 1 or (len(cells) == 1 < fullest and bool(rows[i][0]))
+
+
+def _judge(first: Row, rest: Sequence[Row]) -> tuple[bool, bool]:
+    """Whether ``first`` is a header, and whether that is certain."""
+    columns = [[row[j] for row in rest if row[j] not in MISSING] for j in range(len(first))]
+    numeric = [bool(cells) and 2 * sum(map(is_number, cells)) > len(cells) for cells in columns]
+    unique = [len(set(cells)) == len(cells) for cells in columns]
+    recurs = [cell in cells for cell, cells in zip(first, columns, strict=True)]
+    for cell, is_numeric, again in zip(first, numeric, recurs, strict=True):
+        if _is_word(cell) and not again and (is_numeric or is_id_name(cell)):
+            return True, True
+    if not first[0] and unique[0] and all(first[1:]) and len(first) > 1:  # above row names
+        return True, True
+    skip = int(len(first) > 1 and unique[0] and _is_word(first[0]))  # a column of ids
+    cells, columns, recurs = first[skip:], columns[skip:], recurs[skip:]
+    if any(map(_is_word, cells)):
+        words = [again for cell, again in zip(cells, recurs, strict=True) if _is_word(cell)]
+        if not any(words):
+            return True, True
+        return 2 * sum(words) < len(words), False
+    # Numbers name columns too: pandas' 0, 1, 2, or years, or cluster counts.
+    if len(cells) < 2 or not all(re.fullmatch(r"[0-9]+(\.[0-9]+)?", cell) for cell in cells):
+        return False, True
+    if not all(float(a) < float(b) for a, b in pairwise(cells)):
+        return False, True
+    counter = list(cells) == [str(j) for j in range(len(cells))]
+    if any(not _is_whole(cell) for column in columns for cell in column):
+        whole = all(cell.isdigit() for cell in cells)
+        return whole, not whole or (counter and len(cells) > 2)
+    if all(recurs):
+        return False, not counter
+    return True, False
+
+
+def _is_whole(cell: str) -> bool:
+    return not is_number(cell) or bool(re.fullmatch(r"-?[0-9]+([.,]0*(e\+00)?)?", cell))
+
+
+def _refuse_second_header(rows: Sequence[Row]) -> None:
+    """Refuse a row of words above columns that otherwise hold numbers."""
+    if len(rows) < 3:
+        return
+    first, *rest = rows
+    numeric = [
+        cell
+        for j, cell in enumerate(first)
+        if any(is_number(row[j]) for row in rest) and not any(_is_word(row[j]) for row in rest)
+    ]
+    words = [cell for cell in numeric if _is_word(cell)]
+    if words and not any(map(is_number, numeric)) and (len(words) > 1 or not first[0]):
+        raise InputError(
+            f"the row below the header holds text ({words[0]!r}) above numbers, like a row of "
+            "units or a second header: keep one header row"
+        )

@@ -1,0 +1,184 @@
+"""Writing outputs: whole or not at all, never over an input, and with text that stays text."""
+
+import csv
+import gzip
+import io
+import shutil
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from ..ensemble.ids import own_ids
+from ..ensemble.layout import flat_names
+from ..errors import InputError
+from .cells import FORMULA_START
+from .table import SUFFIXES, TEXT_SUFFIXES, kind_of
+
+PathName = str | PathLike[str]
+
+_SHEET_ROWS, _SHEET_COLUMNS = 1_048_575, 16_384
+_BATCH = 65_536
+
+
+def check_output(path: PathName, inputs: Iterable[PathName] = ()) -> None:
+    """Refuse a path that cannot or must not be written, before any work is spent on it."""
+    path = Path(path)
+    if path.is_dir():
+        raise InputError(f"cannot write {path}: it is a folder")
+    if not path.parent.is_dir():
+        raise InputError(f"cannot write {path}: there is no folder {path.parent}")
+    for source in filter(Path.exists, map(Path, inputs)):
+        if path.is_file() and path.samefile(source):
+            raise InputError(f"{path} is an input, and is never overwritten: choose another name")
+        if kind_of(path) in SUFFIXES and path.parent.samefile(source):
+            raise InputError(
+                f"{path} is in an input folder, where it would be read as a member: "
+                "choose another folder"
+            )
+
+
+def check_table_output(path: PathName, inputs: Iterable[PathName] = ()) -> None:
+    """`check_output`, and that the path's suffix names a format for tables."""
+    check_output(path, inputs)
+    path = Path(path)
+    binary = (".xlsx", ".parquet")
+    if kind_of(path) not in ("", *TEXT_SUFFIXES) and path.suffix.lower() not in binary:
+        raise InputError(
+            f"cannot write a table as {path.suffix}: use .csv, .tsv, .csv.gz, .xlsx or .parquet"
+        )
+
+
+@contextmanager
+def atomic_output(path: PathName, inputs: Iterable[PathName] = ()) -> Iterator[Path]:
+    """A temporary path with the same name, which replaces ``path`` if the block succeeds."""
+    check_output(path, inputs)
+    path = Path(path)
+    try:
+        if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
+            yield path
+            return
+        target = path.resolve()
+        with TemporaryDirectory(prefix=".fcesqp-", dir=target.parent) as folder:
+            draft = Path(folder, path.name)
+            yield draft
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror or error}") from None
+
+
+def write_table(
+    frame: pd.DataFrame, path: PathName | None, inputs: Iterable[PathName] = ()
+) -> None:
+    """Write a table in the format of the path's suffix, or as CSV to standard output for None.
+
+    The index is written first, unless it is only pandas' row counter.
+    """
+    table = _to_arrow(frame)
+    if path is None:
+        for text in _delimited(table, ","):
+            sys.stdout.write(text.decode())
+        sys.stdout.flush()
+        return
+    check_table_output(path, inputs)
+    with atomic_output(path) as draft:
+        kind = kind_of(draft)
+        if kind == ".parquet":
+            from pyarrow.parquet import write_table as write_parquet
+
+            write_parquet(table, draft)
+        elif kind == ".xlsx":
+            _write_workbook(table, draft)
+        else:
+            zipped = draft.suffix.lower() == ".gz"
+            with gzip.GzipFile(draft, "wb", 1, mtime=0) if zipped else draft.open("wb") as file:
+                file.writelines(_delimited(table, "\t" if kind == ".tsv" else ","))
+
+
+def _to_arrow(frame: pd.DataFrame) -> pa.Table:
+    names, columns = flat_names(frame), [column for _, column in frame.items()]
+    if own_ids(frame.index) is not None:
+        levels = frame.index.to_frame(allow_duplicates=True)
+        names = [str(name or "id") for name in frame.index.names] + names
+        columns = [column for _, column in levels.items()] + columns
+    return pa.Table.from_arrays([_plain(column) for column in columns], names)
+
+
+def _plain(column: pd.Series) -> pa.Array:
+    """Numbers as they are, and anything else as text."""
+    if column.dtype == object:
+        column = column.infer_objects()
+    if column.dtype.kind not in "biuf":
+        return pa.array(column.astype("string"), from_pandas=True).cast(pa.large_string())
+    return pa.array(column, from_pandas=True)
+
+
+def _delimited(table: pa.Table, separator: str) -> Iterator[bytes]:
+    header = io.StringIO()
+    names = _disarm(pa.array(table.column_names)).to_pylist()
+    csv.writer(header, delimiter=separator, lineterminator="\n").writerow(names)
+    yield header.getvalue().encode()
+    columns, quoted = list(table.columns), table.num_columns == 1
+    for j, column in enumerate(columns):
+        if pa.types.is_large_string(column.type):
+            columns[j] = _disarm(column)
+            quoted |= bool(pc.any(pc.match_substring_regex(column, '[,;|\t"\r\n]')).as_py())
+    # Arrow quotes every text cell or none.
+    options = pyarrow.csv.WriteOptions(
+        include_header=False, delimiter=separator, quoting_style="needed" if quoted else "none"
+    )
+    for batch in pa.Table.from_arrays(columns, names).to_batches(_BATCH):
+        sink = io.BytesIO()
+        pyarrow.csv.write_csv(batch, sink, options)
+        yield sink.getvalue()
+
+
+def _disarm(text: pa.Array) -> pa.Array:
+    """Text with an apostrophe before whatever a spreadsheet would run as a formula."""
+    formula = pc.match_substring_regex(text, f"^{FORMULA_START}")
+    if not pc.any(formula).as_py():
+        return text
+    formula = pc.and_not(formula, pc.match_substring_regex(text, r"^-[0-9.]*$"))
+    return pc.if_else(formula, pc.utf8_replace_slice(text, 0, 0, "'"), text)
+
+
+def _write_workbook(table: pa.Table, path: Path) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+
+    if table.num_rows > _SHEET_ROWS or table.num_columns > _SHEET_COLUMNS:
+        raise InputError(
+            f"a sheet holds {_SHEET_ROWS:,} rows of {_SHEET_COLUMNS:,} cells, and the table is "
+            f"{table.num_rows:,} × {table.num_columns:,}: write .csv or .parquet"
+        )
+    workbook = Workbook(write_only=True)
+    sheet = workbook.create_sheet("fcesqp")
+    sheet.freeze_panes = "A2"
+
+    def cell(value: Any) -> Any:
+        if isinstance(value, int) and abs(value) >= 10**15:  # a sheet keeps 15 digits
+            value = str(value)
+        if not isinstance(value, str):
+            return value
+        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", value))
+        text.data_type = "s"  # never a formula or an error code
+        return text
+
+    sheet.append([cell(name) for name in table.column_names])
+    for batch in table.to_batches(_BATCH):
+        for row in zip(*(column.to_pylist() for column in batch.columns), strict=True):
+            sheet.append([cell(value) for value in row])
+    workbook.save(path)
