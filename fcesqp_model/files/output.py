@@ -110,9 +110,8 @@ def write_table(
 def _to_arrow(frame: pd.DataFrame) -> pa.Table:
     names, columns = flat_names(frame), [column for _, column in frame.items()]
     if own_ids(frame.index) is not None:
-        levels = frame.index.to_frame(allow_duplicates=True)
         names = [str(name or "id") for name in frame.index.names] + names
-        columns = [column for _, column in levels.items()] + columns
+        columns = [column for _, column in frame.index.to_frame().items()] + columns
     return pa.Table.from_arrays([_plain(column) for column in columns], names)
 
 
