@@ -4,11 +4,16 @@ Objects lie along the last axis: points are D × M, and distances and membership
 loop then runs over objects, and vectorises whatever D and K are.
 """
 
+from math import factorial, log
+
 import numpy as np
 
 from ..jit import kernel
 
-_BLOCK = 1024  # objects handled together, so that their rows stay in cache
+_BLOCK = 512  # objects handled together, so that their rows stay in cache
+_SQRT_HALF_BITS = 0x3FE6A09E667F3BCD
+_LOG2_SERIES = tuple(2 / log(2) / n for n in range(19, 0, -2))  # log₂((1+s)/(1−s))/s, in s²
+_EXP2_SERIES = tuple(log(2) ** n / factorial(n) for n in range(12, -1, -1))
 
 
 @kernel
@@ -17,10 +22,10 @@ def squared_distances(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
     n_features, n_objects = points.shape
     distances = np.zeros((len(centres), n_objects))
     for start in range(0, n_objects, _BLOCK):
-        for k in range(len(centres)):
-            total = distances[k, start : start + _BLOCK]
-            for f in range(n_features):
-                x, v = points[f, start : start + _BLOCK], centres[k, f]
+        for f in range(n_features):
+            x = points[f, start : start + _BLOCK]
+            for k in range(len(centres)):
+                total, v = distances[k, start : start + _BLOCK], centres[k, f]
                 for i in range(len(total)):
                     total[i] += (x[i] - v) ** 2
     return distances
@@ -28,7 +33,11 @@ def squared_distances(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
 
 @kernel
 def power(values: np.ndarray, exponent: float) -> np.ndarray:
-    """``values ** exponent``; ``values`` itself at exponent 1."""
+    """``values ** exponent`` for values in [0, 1]; ``values`` itself at exponent 1.
+
+    The C library's pow does not vectorise, and would take most of FCM's time. This is
+    2^(exponent · log₂ x) by two series, good to about 13 digits. Results under 1e-300 become 0.
+    """
     if exponent == 1:
         return values
     result = np.empty_like(values)
@@ -36,9 +45,22 @@ def power(values: np.ndarray, exponent: float) -> np.ndarray:
     if exponent == 2:
         for i in range(len(x)):
             y[i] = x[i] * x[i]
-    else:
-        for i in range(len(x)):
-            y[i] = x[i] ** exponent
+        return result
+    for i in range(len(x)):
+        bits = np.float64(x[i]).view(np.int64)
+        octave = (bits - _SQRT_HALF_BITS) >> 52
+        mantissa = np.int64(bits - (octave << 52)).view(np.float64)  # in [√½, √2)
+        s, series = (mantissa - 1) / (mantissa + 1), 0.0
+        for coefficient in _LOG2_SERIES:
+            series = series * (s * s) + coefficient
+        y[i] = exponent * (octave + s * series) if x[i] > 1e-300 else -np.inf
+    for i in range(len(y)):
+        logarithm = max(y[i], -1000.0)
+        whole, series = np.floor(logarithm + 0.5), 0.0
+        for coefficient in _EXP2_SERIES:
+            series = series * (logarithm - whole) + coefficient
+        scale = np.int64((np.int32(whole) + 1023) << 52).view(np.float64)
+        y[i] = series * scale if logarithm > -997 else 0.0
     return result
 
 
@@ -72,23 +94,22 @@ def memberships(distances: np.ndarray, fuzzifier: float) -> np.ndarray:
 def move_centres(points: np.ndarray, weights: np.ndarray, centres: np.ndarray) -> None:
     """Set v_k to the mean of the points under row k of ``weights``. An emptied cluster stays."""
     n_features, n_objects = points.shape
-    sums, mass = np.zeros(centres.shape), np.zeros(len(centres))
+    sums = np.zeros(centres.shape)
     for start in range(0, n_objects, _BLOCK):
-        for k in range(len(centres)):
-            w = weights[k, start : start + _BLOCK]
-            total = 0.0
-            for i in range(len(w)):
-                total += w[i]
-            mass[k] += total
-            for f in range(n_features):
-                x, total = points[f, start : start + _BLOCK], 0.0
+        for f in range(n_features):
+            x = points[f, start : start + _BLOCK]
+            for k in range(len(centres)):
+                w, total = weights[k, start : start + _BLOCK], 0.0
                 for i in range(len(w)):
                     total += w[i] * x[i]
                 sums[k, f] += total
     for k in range(len(centres)):
-        if mass[k] > 1e-200:
+        mass = 0.0
+        for i in range(n_objects):
+            mass += weights[k, i]
+        if mass > 1e-200:
             for f in range(n_features):
-                centres[k, f] = sums[k, f] / mass[k]
+                centres[k, f] = sums[k, f] / mass
 
 
 @kernel
