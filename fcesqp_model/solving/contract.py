@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from ..problem import Problem
+from ..source import model_row_limit
 
 Status = Literal[
     "locally_optimal",
@@ -21,6 +22,8 @@ Status = Literal[
     "infeasible",
     "error",
 ]
+
+FEASIBILITY_TOLERANCE = 1e-5
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,8 @@ class Task:
         options: The user's solver options, untouched.
         log: Whether to show the solver's own log.
         report: To be called with the current objective as the solver goes, where it can.
+        model: For a `ModelSolver`, the Pyomo model, with the start loaded into its variables.
+        warm: Whether the start is already close to a minimum.
     """
 
     problem: Problem
@@ -51,6 +56,11 @@ class Task:
     options: Mapping[str, Any] = field(default_factory=dict)
     log: bool = False
     report: Callable[[float], None] = lambda objective: None
+    model: Any = None
+    warm: bool = False
+
+    def seconds_left(self) -> float | None:
+        return None if self.deadline is None else max(self.deadline - time.monotonic(), 0.0)
 
     def out_of_time(self) -> bool:
         return self.deadline is not None and time.monotonic() >= self.deadline
@@ -58,22 +68,51 @@ class Task:
 
 @dataclass(frozen=True)
 class Outcome:
-    """Where a run stopped, and why. The driver checks the point and recomputes its objective."""
+    """Where a run stopped, and why. The driver checks the point and recomputes its objective.
+
+    Attributes:
+        membership: The n × K memberships at which it stopped.
+        status: Why it stopped.
+        message: The same, in the solver's own words.
+        iterations: How many it took, if it counts them.
+        duals: The objective's rate of change with the right-hand side of each row sum.
+        bound: A proven bound on the global optimum.
+        compile_seconds: The part of the run spent on translating the model.
+    """
 
     membership: np.ndarray
     status: Status
     message: str = ""
     iterations: int | None = None
+    duals: np.ndarray | None = None
+    bound: float | None = None
+    compile_seconds: float = 0.0
 
 
 class Solver(ABC):
-    """A back end."""
+    """A back end that works from ``task.problem``, and so solves Eq. 18 only as it is printed."""
 
-    name: ClassVar[str]
+    name: str
     max_rows: ClassVar[int | None] = None
 
     def availability(self) -> Availability:
         return Availability(usable=True)
 
+    def row_limit(self, n_clusters: int) -> int | None:
+        """The most rows that it takes with this many clusters; None for no limit."""
+        return self.max_rows
+
     @abstractmethod
     def solve(self, task: Task) -> Outcome: ...
+
+
+class ModelSolver(Solver):
+    """A back end that solves ``task.model`` as it stands, edits and side constraints included.
+
+    It leaves its point in the model's variables, and raises `SolverError`, naming the component,
+    for anything that it cannot honour.
+    """
+
+    def row_limit(self, n_clusters: int) -> int:
+        limit = model_row_limit(n_clusters)
+        return min(limit, self.max_rows or limit)

@@ -1,0 +1,103 @@
+"""Eq. 18 as a Pyomo model.
+
+minimise    Σ_kl w_k w_l |R_kl − (P Pᵀ)_kl|     (18-1)
+subject to  0 ≤ P_ij ≤ 1                        (18-2)
+            Σ_j P_ij = 1                        (18-3)
+"""
+
+from typing import Any
+
+import numpy as np
+import pyomo.environ as pyo
+from pyomo.core.expr import (
+    EqualityExpression,
+    LinearExpression,
+    MonomialTermExpression,
+    ProductExpression,
+    SumExpression,
+)
+
+from .arguments import check_count
+from .errors import InputError
+from .model_state import collector_paused, load_membership, remember_as_built
+from .problem import Problem
+from .source import as_problem, count_objects, model_row_limit
+
+
+def build_model(
+    matrix_or_ensemble: Any,
+    n_clusters: int,
+    *,
+    target: str = "matched",
+    loss: str = "absolute",
+    object_weights: Any = None,
+) -> pyo.ConcreteModel:
+    """The unsolved model of a symmetric matrix or an `Ensemble`, with one row per object.
+
+    Args:
+        matrix_or_ensemble: R itself, or the `Ensemble` to compute it from.
+        n_clusters: K.
+        target: Which matrix an ensemble gives: ``"matched"``, ``"normalized"`` or ``"paper"``.
+        loss: ``"absolute"`` (Eq. 18) or ``"squared"``.
+        object_weights: w, a positive weight per object; all ones in the paper.
+    """
+    n_objects = count_objects(matrix_or_ensemble)
+    limit = model_row_limit(check_count(n_clusters, "n_clusters"))
+    if n_objects > limit:
+        raise InputError(
+            f"a model with {n_clusters} clusters holds at most {limit} objects, not {n_objects}: "
+            'the solver "native" needs no model'
+        )
+    problem, index = as_problem(matrix_or_ensemble, n_clusters, target, loss, object_weights)
+    model = formulate(problem)
+    # P = 1/K is a saddle point, which a solver run outside this package would never leave.
+    spread = np.random.default_rng(0).dirichlet(np.ones(problem.n_clusters), problem.n_rows)
+    load_membership(model, problem, spread if problem.guess is None else problem.guess)
+    remember_as_built(model, problem, index)
+    return model
+
+
+@collector_paused()
+def formulate(problem: Problem) -> pyo.ConcreteModel:
+    """State ``problem`` in Pyomo.
+
+    The M²/2 large expressions are built from Pyomo's nodes, at a fraction of the operators' cost.
+    """
+    n, w = problem.n_rows, problem.weights
+    first, second = np.triu_indices(n)
+    target = problem.matrix.tolist()
+
+    m = pyo.ConcreteModel(name="fuzzy_consensus", doc="Fuzzy consensus clustering (Eq. 18)")
+    m.objects = pyo.RangeSet(0, n - 1, doc="The M objects")
+    m.clusters = pyo.RangeSet(0, problem.n_clusters - 1, doc="The K final clusters")
+    m.pairs = pyo.Set(
+        initialize=list(zip(first.tolist(), second.tolist(), strict=True)),
+        dimen=2,
+        doc="The pairs of objects k <= l",
+    )
+
+    m.membership = pyo.Var(m.objects, m.clusters, bounds=(0, 1), doc="P (Eq. 18-2)")
+    m.over = pyo.Var(m.pairs, within=pyo.NonNegativeReals, doc="Excess of P P' over R (Eq. 18-1)")
+    m.under = pyo.Var(m.pairs, within=pyo.NonNegativeReals, doc="Shortfall of P P' (Eq. 18-1)")
+    p = [[m.membership[i, j] for j in m.clusters] for i in m.objects]
+
+    m.row_sum = pyo.Constraint(
+        m.objects, rule=lambda m, i: sum(p[i]) == 1, doc="Memberships sum to 1 (Eq. 18-3)"
+    )
+
+    def residual(m: pyo.ConcreteModel, a: int, b: int) -> EqualityExpression:
+        fitted = map(ProductExpression, zip(p[a], p[b], strict=True))
+        split = LinearExpression([m.over[a, b], MonomialTermExpression((-1, m.under[a, b]))])
+        return EqualityExpression((SumExpression([*fitted, -target[a][b]]), split))
+
+    m.residual = pyo.Constraint(m.pairs, rule=residual, doc="P P' - R = over - under (Eq. 18-1)")
+
+    # A pair k < l stands for both (k, l) and (l, k).
+    cost = (np.where(first == second, 1, 2) * w[first] * w[second]).tolist()
+    parts = zip(cost * 2, [*m.over.values(), *m.under.values()], strict=True)
+    if problem.loss == "absolute":
+        total = LinearExpression(list(map(MonomialTermExpression, parts)))
+    else:
+        total = SumExpression([c * part * part for c, part in parts])
+    m.objective = pyo.Objective(expr=total, doc=f"The {problem.loss} loss of all pairs (Eq. 18-1)")
+    return m

@@ -1,0 +1,23 @@
+"""The IPOPT that is bundled in CasADi's wheel."""
+
+from importlib.metadata import version
+
+import numpy as np
+
+from fcesqp_model.solving.contract import Availability, Task
+
+from .compiled_solver import Stop, Watch
+from .ipopt_common import Callbacks, IpoptSolver
+from .program import Program
+
+
+class Casadi(IpoptSolver):
+    name = "casadi"
+
+    def availability(self) -> Availability:
+        return Availability(usable=True, version=f"CasADi {version('casadi')}")
+
+    def minimise(self, program: Program, x: np.ndarray, task: Task, watch: Watch) -> Stop:
+        from .casadi_bridge import run_ipopt
+
+        return run_ipopt(Callbacks(program, x, task, watch))
