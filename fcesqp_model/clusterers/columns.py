@@ -12,11 +12,10 @@ from sklearn.utils.validation import check_array, validate_data
 
 from ..errors import FcesqpWarning, InputError
 
-_ID_NAME = re.compile(r"(.*[\W_])?id|index|row|unnamed: 0", re.IGNORECASE)
+_ID_NAME = re.compile(r"(.* )?id|index|row|unnamed 0")
 _CLASS_NAME = re.compile(
-    r"(.*[\W_])?(class(es)?|labels?|target|cluster|species|category|diagnosis|outcome|truth)"
-    r"([\W_]?(id|code))?|y_?true|group|type",
-    re.IGNORECASE,
+    r"(.* )?(class(es)?|labels?|target|cluster|species|category|diagnosis|outcome|truth)"
+    r"( ?(id|code|name))?|y true|group|type"
 )
 _MIN_NUMBERED_ROWS = 20  # fewer rows could count 1, 2, 3... by chance
 _MAX_MAGNITUDE = 1e100  # squares, and sums of squares, stay far inside float64
@@ -26,13 +25,15 @@ def validated(estimator: Any, X: Any, *, reset: bool, gaps: bool = False) -> np.
     """``X`` as a float64 matrix, by scikit-learn's checks, with bad columns refused by name.
 
     An ``estimator`` other than None records the columns, or with ``reset`` false is held to them.
-    ``gaps`` lets missing values through.
+    ``gaps`` is for tables that go on to `Columns`: it lets missing values through, and blanks text
+    columns that are named like ids or classes.
     """
     if isinstance(X, pd.DataFrame):
         X = X.infer_objects()
         text = [name for name, kind in X.dtypes.items() if kind.kind not in "biuf"]
-        if text:
-            raise InputError(f"{listed(text)}: not numeric; leave out or encode as numbers")
+        if refused := [name for name in text if not (gaps and _fault_of_name(name))]:
+            raise InputError(f"{listed(refused)}: not numeric; leave out, or encode as numbers")
+        X = X.assign(**dict.fromkeys(text, np.nan)) if text else X
     options = {"dtype": np.float64, "ensure_all_finite": False}
     try:
         if estimator is None:
@@ -110,13 +111,20 @@ class Columns:
 def _fault(name: Any, column: np.ndarray) -> str:
     """Why this column is no feature, or an empty string. Unnamed columns can only be constant."""
     column = column[~np.isnan(column)]
+    fault = _fault_of_name(name)
+    # A measurement such as distance_to_target is neither whole nor much repeated.
+    if fault and (not (column % 1).any() or 2 * len(np.unique(column)) <= len(column)):
+        return fault
     if not len(column) or column.min() == column.max():
         return "constant"
-    if not isinstance(name, str) or (column % 1).any():
-        return ""
-    if _CLASS_NAME.fullmatch(name):
+    could_count = (
+        isinstance(name, str) and len(column) >= _MIN_NUMBERED_ROWS and column[0] in (0, 1)
+    )
+    return "row numbers" if could_count and (np.diff(column) == 1).all() else ""
+
+
+def _fault_of_name(name: Any) -> str:
+    words = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", str(name)).strip().lower()
+    if _CLASS_NAME.fullmatch(words):
         return "named like classes"
-    counts_rows = len(column) >= _MIN_NUMBERED_ROWS and column[0] in (0, 1)
-    if _ID_NAME.fullmatch(name) or (counts_rows and (np.diff(column) == 1).all()):
-        return "ids"
-    return ""
+    return "named like ids" if _ID_NAME.fullmatch(words) else ""

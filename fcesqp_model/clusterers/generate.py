@@ -1,23 +1,22 @@
 """Make an ensemble of clusterings from a table of features."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from functools import cache
-from math import isqrt
-from typing import Any, Self
+from numbers import Integral
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 
-from ..arguments import Seed, as_generator, check_choice, check_count
+from ..arguments import Seed, as_generator
 from ..ensemble import Ensemble
+from ..errors import InputError
+from ..progress import progress_bar
 from .columns import Columns, check_magnitude, column_names, validated
-from .members import FittedMember, configured, template
-
-_SAMPLE_SIZE = 10_000
-_MAX_CLUSTERS = 30
+from .members import FittedMember, configured
+from .recipe import Recipe
 
 
 def make_ensemble(
@@ -27,74 +26,101 @@ def make_ensemble(
     protocol: str = "default",
     n_members: int | None = None,
     members: Sequence[Any] | None = None,
+    k_range: tuple[int, int] | None = None,
     random_state: Seed = 0,
     n_jobs: int | None = None,
 ) -> Ensemble:
-    """Cluster the rows of ``X`` many times."""
-    values = validated(None, X, reset=True, gaps=True)
-    _, ensemble = EnsembleMaker.fit(
-        values, X, n_clusters, protocol, n_members, members, random_state, n_jobs
-    )
-    return ensemble
+    """Cluster the rows of ``X`` many times, each time with a random cluster count k.
+
+    Constant, id and class columns are left out, and missing values take their column's median,
+    each with a warning. Other text columns are refused. A row with no value is not placed.
+
+    Args:
+        X: An array or DataFrame with objects in rows. A DataFrame's index is kept.
+        n_clusters: The K of the consensus to come, if known.
+        protocol: "default" makes twenty members on standardised features, with k from K to √M,
+            capped at 30 but reaching 2K, each fitted on at most 10,000 objects. "paper" makes ten
+            on all objects and raw features, with k from 2 to √M and the fuzzifier 2.
+        n_members: How many members to make.
+        members: Algorithms to use in turn: "fcm", "kmeans", "gk", "gg", "kfcm", or scikit-learn
+            clusterers, whose cluster count and seed are replaced. The default is FCM and k-means.
+        k_range: The least and the most clusters in a member, in place of the protocol's.
+        random_state: The seed.
+        n_jobs: joblib workers, threads by default. The result does not depend on it.
+    """
+    maker = EnsembleMaker(Recipe(n_clusters, protocol, n_members, members, k_range), n_jobs)
+    return maker.fit(X, validated(None, X, reset=True, gaps=True), random_state)
 
 
-@dataclass(frozen=True)
 class EnsembleMaker:
-    """Fitted members, and the treatment of features that they were fitted after."""
+    """Fits the members of a `Recipe`, and keeps them to place new objects.
 
-    columns: Columns
-    centre: np.ndarray | float
-    scale: np.ndarray | float
-    members: list[FittedMember]
-    algorithms: list[str]
+    Its methods take a table ``X``, for its names, and the ``values`` that `validated` made of it.
+    """
 
-    @classmethod
-    def fit(
-        cls,
-        values: np.ndarray,
-        X: Any,
-        n_clusters: int | str | None,
-        protocol: str,
-        n_members: int | None,
-        members: Sequence[Any] | None,
-        random_state: Seed,
-        n_jobs: int | None,
-    ) -> tuple[Self, Ensemble]:
-        paper = check_choice(protocol, "protocol", ("default", "paper")) == "paper"
-        rng = as_generator(random_state)
-        members = ["fcm", "kmeans"] if members is None else members
-        templates = [template(member, 2.0) for member in members]
-        n_members = check_count(
-            (10 if paper else 20) if n_members is None else n_members, "n_members"
-        )
-        columns = Columns.choose(values, column_names(X, values))
-        features, blank = columns.features(values)
+    def __init__(self, recipe: Recipe, n_jobs: int | None) -> None:
+        if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+            raise InputError(f"n_jobs must be a whole number other than 0, not {n_jobs!r}")
+        self.recipe, self.n_jobs = recipe, n_jobs
+
+    def fit(self, X: Any, values: np.ndarray, random_state: Seed) -> Ensemble:
+        """Fit the members, and return them on these objects."""
+        self.columns = Columns.choose(values, column_names(X, values))
+        features, blank = self.columns.features(values)
         check_magnitude(features)
-        centre, scale = (0.0, 1.0) if paper else (features.mean(axis=0), features.std(axis=0))
-        features -= centre
-        features /= scale
+        self._centre, self._scale = 0.0, 1.0
+        if not self.recipe.is_paper:
+            self._centre, self._scale = features.mean(axis=0), features.std(axis=0) + 1e-150
+        self._standardise(features)
         rows = np.flatnonzero(~blank)
-        high = max(2, isqrt(len(rows)))
-        counts = rng.integers(2, high, n_members, endpoint=True)
-        seeds = rng.integers(2**31, size=n_members)
-        plan = [templates[b % len(templates)] for b in range(n_members)]
+        draws = self.recipe.draw(len(rows), features.shape[1], as_generator(random_state))
 
         def fit_member(b: int) -> FittedMember:
-            algorithm, clusterer = plan[b]
-            sample = features[rows]
+            algorithm, clusterer, k, size, seed = draws[b]
+            rng = np.random.default_rng(seed)
+            sample = features[rng.choice(rows, size, replace=False) if size < len(rows) else rows]
             distinct = len(np.unique(sample.view(f"V{sample[0].nbytes}")))
-            clusterer = configured(clusterer, min(int(counts[b]), distinct), int(seeds[b]))
+            clusterer = configured(clusterer, min(k, distinct), seed)
             return FittedMember.fit(f"{algorithm}_{b}", clusterer, sample)
 
-        fitted = _run(fit_member, range(n_members), n_jobs)
-        maker = cls(columns, centre, scale, fitted, [algorithm for algorithm, _ in plan])
-        placed = _run(lambda member: member.place(features, blank), fitted, n_jobs)
+        self._members = self._map(fit_member, range(len(draws)), "Fitting members")
+        self._algorithms = [draw.algorithm for draw in draws]
+        return self._ensemble(X, features, blank)
+
+    def place(self, X: Any, values: np.ndarray) -> Ensemble:
+        """The fitted members on new objects."""
+        features, blank = self.columns.features(values)
+        self._standardise(features)
+        return self._ensemble(X, features, blank)
+
+    def _standardise(self, features: np.ndarray) -> None:
+        features -= self._centre
+        features /= self._scale
+
+    def _ensemble(self, X: Any, features: np.ndarray, blank: np.ndarray) -> Ensemble:
+        members = self._map(lambda m: m.place(features, blank), self._members, "Placing objects")
         index = X.index if isinstance(X, pd.DataFrame) else None
-        return maker, Ensemble(placed, index=index, algorithms=maker.algorithms)
+        return Ensemble(members, index=index, algorithms=self._algorithms)
+
+    def _map(self, function: Callable[[Any], Any], items: Sequence[Any], stage: str) -> list[Any]:
+        results = []
+        parallel = Parallel(self.n_jobs, prefer="threads", return_as="generator")
+        with progress_bar(stage, len(items), show=True) as bar:
+            for result in parallel(delayed(_single_threaded)(function, item) for item in items):
+                results.append(result)
+                bar.update()
+        return results
 
 
-_thread_pools = cache(ThreadpoolController)
+@cache
+def _openmp() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="openmp")
 
 
-def _run(function: Callable[[Any], Any], items: Iterable[Any], n_jobs: int | None) -> list[Any]:
-    return Parallel(n_jobs, prefer="threads")(delayed(function)(item) for item in items)
+def _single_threaded(function: Callable[[Any], Any], item: Any) -> Any:
+    """scikit-learn's sums depend on its OpenMP threads, whose number would depend on n_jobs.
+
+    The limit holds for the calling thread alone.
+    """
+    with _openmp().limit(limits=1):
+        return function(item)
