@@ -11,7 +11,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csr_array
 
 from ..ensemble import Member
-from ..errors import InputError
+from ..limits import check_limit
 from .hardened import Hardened
 
 MAX_REFERENCE_CLUSTERS = 1_000
@@ -47,11 +47,8 @@ def choose_reference(members: Sequence[Member], n_clusters: int) -> tuple[int, n
     shares = _shares(members[first])
     target = np.arange(shares.shape[1])
     if len(target) > n_clusters:
-        if len(target) > MAX_REFERENCE_CLUSTERS:
-            raise InputError(
-                f"voting needs a member with at most {MAX_REFERENCE_CLUSTERS:,} clusters, but the "
-                f"one nearest to n_clusters has {len(target):,}"
-            )
+        what, remedy = "clusters in voting's reference member", "add a member with fewer"
+        check_limit(len(target), MAX_REFERENCE_CLUSTERS, what, remedy)
         hard = Hardened.of(members)
         profiles = shares.T @ hard.incidence()[hard.row_of_object]
         target = _merge_by_cosine(csr_array(profiles @ profiles.T).toarray(), n_clusters)

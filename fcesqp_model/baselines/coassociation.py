@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..ensemble import Ensemble
-from .hardened import Hardened, count_placed, count_together, crowd_weights
+from .hardened import Hardened, count_placed, count_together
 from .linkage import agglomerate
 
 
@@ -18,7 +18,7 @@ def weac(
 ) -> np.ndarray:
     """Weighted evidence accumulation (Huang, Lai and Wang 2015): a weight per member."""
     hard = Hardened.of(ensemble.members)
-    return _link(hard, crowd_weights(ensemble, beta), 1.0, n_clusters, linkage)
+    return _link(hard, hard.crowd_weights(beta), 1.0, n_clusters, linkage)
 
 
 def lwea(ensemble: Ensemble, n_clusters: int) -> np.ndarray:

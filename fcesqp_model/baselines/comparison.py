@@ -46,7 +46,8 @@ def compare_methods(
         n_clusters = _solve(DEFAULT, ensemble, n_clusters, random_state).n_clusters
     k = check_n_clusters(n_clusters, ensemble.n_objects)
 
-    rows, first = [], None
+    rows: list[dict[str, Any]] = []
+    first = None
     with progress_bar("methods", len(methods), True) as bar:
         for method in methods:
             started = time.perf_counter()

@@ -10,8 +10,8 @@ import numpy as np
 
 from ..arguments import check_choice
 from ..ensemble import Ensemble, Member
-from ..errors import InputError
 from ..jit import kernel
+from ..limits import check_limit
 from .alignment import best_match
 from .hardened import Hardened
 
@@ -26,11 +26,8 @@ def fsceoga(
 ) -> np.ndarray:
     """The fittest membership matrix that the stand-in's genetic algorithm finds."""
     cross = CROSSOVERS[check_choice(crossover, "crossover", CROSSOVERS)]
-    if ensemble.n_objects * n_clusters > MAX_GENES:
-        raise InputError(
-            f"fsceoga takes at most {MAX_GENES:,} memberships, not "
-            f"{ensemble.n_objects:,} × {n_clusters:,}: use another method"
-        )
+    genes = ensemble.n_objects * n_clusters
+    check_limit(genes, MAX_GENES, "memberships (M × K) for fsceoga", "use another method")
     score = Fitness(ensemble)
     population = rng.dirichlet(np.ones(n_clusters), (_POPULATION, ensemble.n_objects))
     population = np.ascontiguousarray(population.swapaxes(1, 2))

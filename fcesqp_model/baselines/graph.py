@@ -6,7 +6,8 @@ from scipy.sparse import csr_array, diags_array
 from ..ensemble import Ensemble
 from ..errors import InputError
 from ..jit import kernel
-from .hardened import Hardened, crowd_weights
+from ..limits import check_limit
+from .hardened import Hardened
 
 MAX_CLUSTERS = 8_000  # each C × C matrix then takes 0.5 GB
 _ALPHA = 0.5  # GP-MGLA's weight of an object's edge against an edge between clusters
@@ -33,7 +34,7 @@ def gp_mgla(ensemble: Ensemble, n_clusters: int, *, beta: float = 2) -> np.ndarr
     from the first object and the objects farthest from it.
     """
     hard = _hardened(ensemble)
-    weights = np.repeat(crowd_weights(ensemble, beta), hard.n_clusters)
+    weights = np.repeat(hard.crowd_weights(beta), hard.n_clusters)
     incidence, weights = hard.incidence()[:, weights > 0], weights[weights > 0]
     triples = _connected_triples(_overlaps(incidence, incidence, hard.sizes), weights)
     between = triples.T @ (triples / triples.sum(axis=1, keepdims=True))
@@ -71,16 +72,14 @@ def _farthest_first(points: np.ndarray, count: int) -> np.ndarray:
 
 def _overlaps(left: csr_array, right: csr_array, sizes: np.ndarray) -> np.ndarray:
     """The dense product of two matrices' columns, summed over objects."""
-    return (left.T @ diags_array(sizes, dtype=np.float64) @ right).toarray(order="C")
+    return (left.T @ diags_array(sizes) @ right).toarray(order="C")
 
 
 def _hardened(ensemble: Ensemble) -> Hardened:
     hard = Hardened.of(ensemble.members)
-    if hard.n_clusters.sum() > MAX_CLUSTERS:
-        raise InputError(
-            f"this method takes at most {MAX_CLUSTERS:,} base clusters in all, not "
-            f"{hard.n_clusters.sum():,}: use fewer members"
-        )
+    check_limit(
+        hard.n_clusters.sum(), MAX_CLUSTERS, "base clusters in a graph", "use fewer members"
+    )
     return hard
 
 

@@ -1,19 +1,20 @@
 """What the methods that read only hard labels share."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Real
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from .. import preprocessing
-from ..ensemble import Ensemble, Member
+from ..ensemble import Member
 from ..errors import InputError
 from ..jit import kernel
 from ..preprocessing.contingency import cluster_weights
-from ..preprocessing.similarity import cluster_edges
+from ..preprocessing.reliability import fnmi_of, rdfci_of
+from ..preprocessing.rows import distinct, row_keys
+from ..preprocessing.similarity import cluster_edges, similarity_strips
 
 
 @dataclass(frozen=True)
@@ -34,14 +35,11 @@ class Hardened:
 
     @classmethod
     def of(cls, members: Sequence[Member]) -> "Hardened":
-        row = np.zeros(len(members[0].labels), np.int64)
-        for member in members:
-            row = pd.factorize(row * (member.n_clusters + 1) + member.labels)[0]
-        first, sizes = np.unique(row, return_index=True, return_counts=True)[1:]
+        first, row = distinct(row_keys([member.labels for member in members]))
         labels = np.array([member.labels[first] for member in members], np.int32)
         for column in labels:
             column[column >= 0] = pd.factorize(column[column >= 0])[0]
-        return cls(labels, labels.max(axis=1) + 1, sizes, row)
+        return cls(labels, labels.max(axis=1) + 1, np.bincount(row).astype(np.float64), row)
 
     def incidence(self) -> csr_array:
         """B: n × C, with a 1 where the row lies in the cluster."""
@@ -54,18 +52,18 @@ class Hardened:
         """Each cluster's weight in LWEA and LWGP, which falls as other members split it."""
         return cluster_weights(self.labels, self.n_clusters, self.sizes)
 
+    def crowd_weights(self, beta: float) -> np.ndarray:
+        """Each member's weight in WEAC and GP-MGLA: its relative crowd agreement to the power β.
 
-def crowd_weights(ensemble: Ensemble, beta: float) -> np.ndarray:
-    """Each member's weight in WEAC and GP-MGLA: its normalised crowd agreement to the power β.
-
-    Crowd agreement is the mean NMI with the other members, over the larger entropy. That is
-    Eq. 14 on hardened members. Where there is none, all weigh 1.
-    """
-    if not (isinstance(beta, Real) and 0 <= float(beta) < np.inf):
-        raise InputError(f"beta must be a number of at least 0, not {beta!r}")
-    crisp = Ensemble([replace(member, values=member.labels) for member in ensemble.members])
-    agreement = np.asarray(preprocessing.rdfci(crisp))
-    return (agreement / agreement.max()) ** beta if agreement.max() > 0 else np.ones(len(crisp))
+        Crowd agreement is the mean NMI with the other members, over the larger entropy. That is
+        Eq. 14 on hardened members. Where there is none, all weigh 1.
+        """
+        if not (isinstance(beta, Real) and 0 <= float(beta) < np.inf):
+            raise InputError(f"beta must be a number of at least 0, not {beta!r}")
+        members = [Member("", labels, tuple(range(labels.max() + 1))) for labels in self.labels]
+        agreement = rdfci_of(fnmi_of(similarity_strips(members, self.sizes)))
+        best = agreement.max()
+        return (agreement / best) ** beta if best > 1e-12 else np.ones(len(members))
 
 
 @kernel

@@ -11,8 +11,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from ..arguments import check_choice
-from ..errors import InputError
 from ..jit import kernel
+from ..limits import check_limit
 
 MAX_ROWS = 25_000  # their pairs take 2.5 GB
 _LINKAGES = ("average", "single", "complete")
@@ -32,11 +32,8 @@ def agglomerate(
     """
     rule = _LINKAGES.index(check_choice(linkage, "linkage", _LINKAGES))
     n = len(sizes)
-    if n > MAX_ROWS:
-        raise InputError(
-            f"this method holds every pair in memory and takes at most {MAX_ROWS:,} distinct "
-            f"objects, not {n:,}: use fcesqp, lwgp or a voting method"
-        )
+    remedy = "this method holds all their pairs, but fcesqp, lwgp and the voting methods do not"
+    check_limit(n, MAX_ROWS, "distinct objects", remedy)
     pairs, heights = _dendrogram(_upper_triangle(similarity, n), sizes.astype(np.float64), rule)
     kept = pairs[np.argsort(-heights, kind="stable")[: max(n - n_clusters, 0)]]
     forest = coo_array((np.ones(len(kept)), tuple(kept.T)), shape=(n, n))

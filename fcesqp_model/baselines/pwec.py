@@ -5,6 +5,7 @@ from the published ones. Given whether a pair's true classes differ, each of the
 algorithm is taken to be right about that pair independently, with probability q > ½.
 """
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +15,7 @@ from numpy.typing import ArrayLike
 from ..arguments import check_choice
 from ..ensemble import Ensemble, as_ensemble
 from ..errors import InputError
+from ..limits import check_limit
 from .hardened import Hardened, count_placed, count_together
 from .linkage import agglomerate
 
@@ -56,11 +58,8 @@ def pwec_pairs(ensemble: Any, rule: str = "bound") -> PwecPairs:
     """PWEC's weights, dissimilarity and error bound for every pair of objects."""
     ensemble = as_ensemble(ensemble)
     groups = runs_by_algorithm(ensemble)
-    if len(groups) * ensemble.n_objects**2 > MAX_PAIR_WEIGHTS:
-        raise InputError(
-            f"pwec_pairs takes at most {MAX_PAIR_WEIGHTS:,} weights (algorithms × objects²), not "
-            f"{len(groups)} × {ensemble.n_objects:,}²: pass ensemble.take(rows)"
-        )
+    count, remedy = len(groups) * ensemble.n_objects**2, "pass ensemble.take(rows)"
+    check_limit(count, MAX_PAIR_WEIGHTS, "weights (algorithms × M × M)", remedy)
     hard = Hardened.of(ensemble.members)
     cells = np.ix_(hard.row_of_object, hard.row_of_object)
     apart, accuracy, runs = _evidence(hard, groups, 0, len(hard.sizes))
@@ -68,7 +67,7 @@ def pwec_pairs(ensemble: Any, rule: str = "bound") -> PwecPairs:
     dissimilarity = np.sum(weights * apart, axis=0)[cells]
     np.fill_diagonal(dissimilarity, 0)
     bound = _bound(weights, accuracy, runs)[cells]
-    return PwecPairs(list(groups), weights[:, *cells], dissimilarity, bound)
+    return PwecPairs(list(groups), weights[:, cells[0], cells[1]], dissimilarity, bound)
 
 
 def pwec_weights(
@@ -83,8 +82,12 @@ def pwec_weights(
 
 
 def runs_by_algorithm(ensemble: Ensemble) -> dict[str, np.ndarray]:
-    """The positions of each algorithm's members. Unnamed members count as runs of one algorithm."""
-    algorithms = ensemble.algorithms or ("all",) * len(ensemble)
+    """The positions of each algorithm's members.
+
+    Where the ensemble does not say, members whose names differ only in a final number are runs of
+    one algorithm, such as kmeans_1 and kmeans_2.
+    """
+    algorithms = ensemble.algorithms or [re.sub(r"[\W\d_]+$", "", name) for name in ensemble.names]
     return {name: np.flatnonzero(np.equal(algorithms, name)) for name in dict.fromkeys(algorithms)}
 
 

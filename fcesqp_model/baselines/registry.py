@@ -15,12 +15,14 @@ import numpy as np
 from ..arguments import Seed, as_generator, check_choice, check_n_clusters
 from ..ensemble import Ensemble, as_ensemble
 from ..errors import InputError
+from ..limits import MAX_ENSEMBLE_CLUSTERS, MAX_MEMBER_CLUSTERS, MAX_MEMBERS, check_limit
+from ..preprocessing.rows import placed_by_any
 from ..solving.starts import renumber
 from .berikov import berikov
 from .coassociation import eac, lwea, weac
 from .fsceoga import fsceoga
 from .graph import gp_mgla, lwgp
-from .pwec import pwec
+from .pwec import pwec, runs_by_algorithm
 from .result import BaselineResult
 from .voting import BORDA, COPELAND, PRODUCT, SUM, vote
 
@@ -61,22 +63,31 @@ def run(
     method = _METHODS[check_choice(name, "method", _METHODS)]
     options = _arguments(name, options, as_generator(random_state))
     ensemble = as_ensemble(ensemble)
-    placed = np.any([member.labels >= 0 for member in ensemble.members], axis=0)
+    placed = placed_by_any(ensemble.members)
     k = check_n_clusters(n_clusters, int(placed.sum()))
-    if len(placed) * k > MAX_MEMBERSHIPS:
-        raise InputError(
-            f"{name} takes at most {MAX_MEMBERSHIPS:,} memberships, not {len(placed):,} × {k:,}"
-        )
+    _check_size(ensemble, k)
 
     found = (
         method(_placed_part(ensemble, placed), k, **options) if k > 1 else np.zeros(placed.sum())
     )
+    shares = found if found.ndim == 2 else found[:, None] == np.arange(k)
+    # Votes can tie, and then renumbering changes the winner. This settles within K rounds.
+    while not np.array_equal(shares, renumbered := renumber(shares)):
+        shares = renumbered
     membership = np.zeros((len(placed), k))
-    membership[placed] = renumber(found if found.ndim == 2 else found[:, None] == np.arange(k))
+    membership[placed] = shares
     labels = np.where(placed, membership.argmax(axis=1), -1)
-    return BaselineResult(
-        name, labels, membership, ensemble.index, _notes(name, ensemble, labels, k)
-    )
+    notes = _notes(name, ensemble, labels, k)
+    return BaselineResult(name, labels, membership, ensemble.index, notes)
+
+
+def _check_size(ensemble: Ensemble, n_clusters: int) -> None:
+    counts = [member.n_clusters for member in ensemble.members]
+    check_limit(len(counts), MAX_MEMBERS, "members", "use fewer")
+    check_limit(max(counts), MAX_MEMBER_CLUSTERS, "clusters in one member", "leave it out")
+    check_limit(sum(counts), MAX_ENSEMBLE_CLUSTERS, "base clusters", "use fewer members")
+    cells = ensemble.n_objects * n_clusters
+    check_limit(cells, MAX_MEMBERSHIPS, "memberships (M × K) for a baseline", "use fcesqp")
 
 
 def _arguments(name: str, options: dict[str, Any], rng: np.random.Generator) -> dict[str, Any]:
@@ -105,11 +116,12 @@ def _notes(name: str, ensemble: Ensemble, labels: np.ndarray, n_clusters: int) -
         notes.append(f"Only {labels.max() + 1} of the {n_clusters} clusters hold an object.")
     if ensemble.weights is not None:
         notes.append(f"{name} does not use the member weights that were given.")
-    if name in ("berikov", "pwec") and len(set(ensemble.algorithms or ())) < 2:
-        notes.append(
-            f"{name} weighs algorithms, but the ensemble does not name two or more, so all "
-            "members count as runs of one."
-        )
+    if name in ("berikov", "pwec"):
+        runs = [f"{a} ({len(group)})" for a, group in runs_by_algorithm(ensemble).items()]
+        if len(runs) == 1:
+            notes.append(f"{name} weighs algorithms, but all members count as runs of one.")
+        elif ensemble.algorithms is None:
+            notes.append(f"The members' names gave the algorithms and runs: {', '.join(runs)}.")
     if name == "fsceoga":
         notes.append("fsceoga is a stand-in for FSCEOGA1, not the published method.")
     return notes

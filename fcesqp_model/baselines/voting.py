@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..ensemble import Ensemble
-from ..errors import InputError
+from ..limits import check_limit
 from .alignment import align, choose_reference
 
 MAX_COPELAND_CELLS = 250_000_000  # M × K × K, which then takes 1 GB
@@ -43,11 +43,7 @@ def _borda_points(membership: np.ndarray) -> np.ndarray:
 def _preferences(membership: np.ndarray) -> np.ndarray:
     """M × K × K: +1 where cluster k is preferred to t, −1 in reverse, and 0 if they tie."""
     cells = membership.size * membership.shape[1]
-    if cells > MAX_COPELAND_CELLS:
-        raise InputError(
-            f"the Copeland rule takes at most {MAX_COPELAND_CELLS:,} counts (objects × clusters²), "
-            f"not {cells:,}: use another rule"
-        )
+    check_limit(cells, MAX_COPELAND_CELLS, "Copeland counts (M × K × K)", "use another rule")
     above = membership[:, :, None] > membership[:, None, :]
     return np.subtract(above, above.swapaxes(1, 2), dtype=np.int32)
 
@@ -70,7 +66,7 @@ def vote(rule: Rule, iterative: bool, ensemble: Ensemble, n_clusters: int) -> np
     order, to the consensus of those before it. A member abstains on objects that it did not place.
     """
     first, reference = choose_reference(ensemble.members, n_clusters)
-    tally, voted = _ballot(rule, reference), reference.any(axis=1)
+    tally, voted = _ballot(rule, reference), ensemble.members[first].labels >= 0
     for member in ensemble.members[:first] + ensemble.members[first + 1 :]:
         tally += _ballot(rule, align(member, reference))
         voted |= member.labels >= 0
