@@ -105,7 +105,9 @@ class EnsembleMaker:
     def _map(self, function: Callable[[Any], Any], items: Sequence[Any], stage: str) -> list[Any]:
         results = []
         parallel = Parallel(self.n_jobs, prefer="threads", return_as="generator")
-        with progress_bar(stage, len(items), show=True) as bar:
+        # KMeans sets and restores the process's BLAS threads. Racing workers could leave them low.
+        blas = _thread_pools("blas").limit(limits=None if self.n_jobs in (None, 1) else 1)
+        with blas, progress_bar(stage, len(items), show=True) as bar:
             for result in parallel(delayed(_single_threaded)(function, item) for item in items):
                 results.append(result)
                 bar.update()
@@ -113,8 +115,8 @@ class EnsembleMaker:
 
 
 @cache
-def _openmp() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="openmp")
+def _thread_pools(api: str) -> ThreadpoolController:
+    return ThreadpoolController().select(user_api=api)
 
 
 def _single_threaded(function: Callable[[Any], Any], item: Any) -> Any:
@@ -122,5 +124,5 @@ def _single_threaded(function: Callable[[Any], Any], item: Any) -> Any:
 
     The limit holds for the calling thread alone.
     """
-    with _openmp().limit(limits=1):
+    with _thread_pools("openmp").limit(limits=1):
         return function(item)

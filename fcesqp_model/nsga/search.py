@@ -63,6 +63,7 @@ class NSGAFuzzyCMeans(ClusterMixin, BaseEstimator):
         pareto_: The `ParetoSolution` list, by rising feature count. It is a valid ensemble.
         best_: The solution picked without labels: the one with the lowest index.
         labels_, membership_: Those of ``best_``.
+        features_: The names, or for an array the numbers, of the columns that were searched.
     """
 
     def __init__(
@@ -134,6 +135,7 @@ class NSGAFuzzyCMeans(ClusterMixin, BaseEstimator):
         self.pareto_ = [self._solution(fitness, *point) for point in front]
         self.best_ = self.pareto_[-1]  # along a Pareto set, more features mean a lower index
         self._centres = fitness.solve(*front[-1])[2]
+        self.features_ = self._columns.names.tolist()
         self.membership_, self.labels_ = self.best_.membership, self.best_.labels
         return self
 
