@@ -1,1 +1,5 @@
 """Eqs. 7-17 and the matched target. Nothing here knows of Pyomo or of solvers."""
+
+from .api import cluster_similarity, ensemble_problem, fnmi, rdfci, rfco, target_matrix
+
+__all__ = ["cluster_similarity", "ensemble_problem", "fnmi", "rdfci", "rfco", "target_matrix"]

@@ -19,29 +19,32 @@ class Agreement:
             member placed none of the cluster's objects.
         chi_square: β × β; Pearson's statistic of each pair's table.
         freedom: β × β; its degrees of freedom.
+        overlap: β × β; the number of objects in it.
     """
 
     split: np.ndarray
     chi_square: np.ndarray
     freedom: np.ndarray
+    overlap: np.ndarray
 
 
 def measure_agreement(labels: np.ndarray, sizes: np.ndarray, counts: np.ndarray) -> Agreement:
     """The `Agreement` of β × n ``labels``, where column i stands for ``counts[i]`` objects."""
     edges, n_members = cluster_edges(sizes), len(labels)
     split = np.zeros((edges[-1], n_members))
-    chi_square, freedom = np.zeros((2, n_members, n_members))
+    pairs = np.zeros((3, n_members, n_members))
     n_shares = 8 if labels.size * n_members > 1e7 else 1
     thread_map(
-        lambda a: _measure(a, n_shares, labels, edges, counts, split, chi_square, freedom),
+        lambda a: _measure(a, n_shares, labels, edges, counts, split, pairs),
         range(n_shares),
     )
-    return Agreement(split, chi_square, freedom)
+    return Agreement(split, *(pairs + pairs.transpose(0, 2, 1)))
 
 
-def entropy_weights(split: np.ndarray) -> np.ndarray:
+def entropy_weights(split: np.ndarray, member_weights: np.ndarray) -> np.ndarray:
     """Each cluster's weight, exp(−mean entropy / θ), scaled so that the largest is 1."""
-    entropy = np.nanmean(split, axis=1)
+    known = ~np.isnan(split)
+    entropy = np.where(known, split, 0) @ member_weights / (known @ member_weights)
     return np.exp((entropy.min() - entropy) / _THETA)
 
 
@@ -51,7 +54,7 @@ def cluster_weights(
     """The weight of each cluster of the β × n ``labels``: high where no member splits it."""
     counts = np.ones(labels.shape[1]) if weights is None else np.asarray(weights, np.float64)
     labels = np.ascontiguousarray(labels, np.int32)
-    return entropy_weights(measure_agreement(labels, sizes, counts).split)
+    return entropy_weights(measure_agreement(labels, sizes, counts).split, np.ones(len(labels)))
 
 
 @kernel
@@ -62,8 +65,7 @@ def _measure(
     edges: np.ndarray,
     counts: np.ndarray,
     split: np.ndarray,
-    chi_square: np.ndarray,
-    freedom: np.ndarray,
+    pairs: np.ndarray,
 ) -> None:
     for a in range(first, len(labels), step):
         for b in range(a + 1, len(labels)):
@@ -86,8 +88,9 @@ def _measure(
                         split[edges[b] + q, a] += bits
             total, used_a = _finish_entropy(split[edges[a] : edges[a + 1], b], rows)
             total, used_b = _finish_entropy(split[edges[b] : edges[b + 1], a], columns)
-            chi_square[a, b] = chi_square[b, a] = total * (ratio - 1.0)
-            freedom[a, b] = freedom[b, a] = max(used_a - 1, 0) * max(used_b - 1, 0)
+            pairs[0, a, b] = total * (ratio - 1.0)
+            pairs[1, a, b] = max(used_a - 1, 0) * max(used_b - 1, 0)
+            pairs[2, a, b] = total
 
 
 @kernel

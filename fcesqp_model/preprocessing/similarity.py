@@ -10,9 +10,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..ensemble import Member
-from ..jit import kernel, thread_map
+from ..jit import kernel
 
-_BLOCK = 2048  # objects whose memberships stay in the processor's cache together
+_BLOCK = 1024  # objects whose memberships stay in the processor's cache together
 
 
 def cluster_edges(sizes: Sequence[int] | np.ndarray) -> np.ndarray:
@@ -20,45 +20,32 @@ def cluster_edges(sizes: Sequence[int] | np.ndarray) -> np.ndarray:
     return np.concatenate([[0], np.cumsum(sizes)]).astype(np.int64)
 
 
-def similarity_strips(
-    members: Sequence[Member], counts: np.ndarray | None = None
-) -> list[np.ndarray]:
+def similarity_strips(members: Sequence[Member], counts: np.ndarray) -> list[np.ndarray]:
     """Eq. 7 as one strip per member. Row i stands for ``counts[i]`` objects."""
     n = len(members[0].values)
-    counts = np.ones(n) if counts is None else counts
     edges = cluster_edges([member.n_clusters for member in members])
     crisp = np.array([member.is_crisp for member in members])
     fuzzy = [member.values.T for member in members if not member.is_crisp]
     first = cluster_edges(np.diff(edges) * ~crisp)
-    step = _BLOCK if fuzzy else n
+    step = _BLOCK if fuzzy else max(n, 1)
 
-    def add_blocks(starts: np.ndarray) -> list[np.ndarray]:
-        strips = [empty_strip(edges, a) for a in range(len(members))]
-        for start in starts:
-            rows = slice(start, min(start + step, n))
-            labels = np.empty((len(members), rows.stop - start), np.int32)
-            for a in np.flatnonzero(crisp):
-                labels[a] = members[a].values[rows]
-            soft = np.empty((first[-1], rows.stop - start))
-            if fuzzy:
-                np.concatenate([values[:, rows] for values in fuzzy], out=soft)
-            for a, strip in enumerate(strips):
-                _add_strip(a, edges, crisp, labels, first, soft, counts[rows], strip)
-        return strips
-
-    # The number of shares must not depend on the machine, or rounding would.
-    shares = min(-(-n // step), 8 if edges[-1] <= 1000 else 1)
-    parts = thread_map(add_blocks, np.array_split(np.arange(0, n, step), shares))
-    return add_strips(parts)
+    strips = [np.zeros((k, edges[-1] - end)) for k, end in zip(np.diff(edges), edges[1:], strict=True)]
+    for start in range(0, n, step):
+        rows = slice(start, min(start + step, n))
+        labels = np.empty((len(members), rows.stop - start), np.int32)
+        for a in np.flatnonzero(crisp).tolist():
+            labels[a] = members[a].values[rows]
+        soft = np.empty((first[-1], rows.stop - start))
+        if fuzzy:
+            np.concatenate([values[:, rows] for values in fuzzy], out=soft)
+        for a, strip in enumerate(strips):
+            _add_strip(a, edges, crisp, labels, first, soft, counts[rows], strip)
+    return strips
 
 
-def add_strips(parts: Sequence[list[np.ndarray]]) -> list[np.ndarray]:
-    """The strips of several blocks of objects, added up."""
-    return [sum(strips[1:], strips[0]) for strips in zip(*parts, strict=True)]
-
-
-def empty_strip(edges: np.ndarray, a: int) -> np.ndarray:
-    return np.zeros((edges[a + 1] - edges[a], edges[-1] - edges[a + 1]))
+def add_strips(total: list[np.ndarray], more: list[np.ndarray]) -> list[np.ndarray]:
+    """The strips of two blocks of objects, added up."""
+    return [a + b for a, b in zip(total, more, strict=True)]
 
 
 @kernel

@@ -1,0 +1,69 @@
+"""The random walk between objects and the clusters that hold them, and its slowest modes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from ..jit import thread_map
+from .contingency import entropy_weights
+from .screening import Panel
+
+_MAX_DENSE = 800  # clusters; above this, only the leading modes are computed
+_POWER_STEPS = 4
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    """Eigenpairs of the walk, slowest first.
+
+    Attributes:
+        values: The eigenvalues, in (0, 1].
+        modes: c × r. Row i of ``incidence @ modes`` points in object i's direction.
+        incidence: H, n × c.
+    """
+
+    values: np.ndarray
+    modes: np.ndarray
+    incidence: csr_array
+
+
+def walk_spectrum(panel: Panel, rank: int) -> Spectrum:
+    """Up to ``rank`` modes of W = Aᵀ Dx⁻¹ A, normalised by its row sums, where A = H·diag(e).
+
+    A cluster's weight e is high if other members seldom split it. The factor size^(−¼) keeps a
+    large cluster, which links many more pairs, from drowning the small ones.
+    """
+    incidence = panel.incidence()
+    size = incidence.T @ panel.counts
+    e = entropy_weights(panel.agreement.split, panel.weights) * size**-0.25
+    e = np.maximum(e / e.max(), 1e-12) * np.repeat(panel.weights, panel.sizes)
+    row_scale = np.sqrt(panel.counts / np.maximum(incidence @ e, 1e-300))
+    column_scale = np.sqrt(e / size)  # e over the root of W's row sums, which are e·size
+    half = incidence.copy()  # the normalised W is halfᵀ·half
+    half.data = np.repeat(row_scale, np.diff(half.indptr)) * column_scale[half.indices]
+    if len(e) <= max(_MAX_DENSE, 2 * rank):
+        values, vectors = np.linalg.eigh((half.T @ half).toarray())
+    else:
+        values, vectors = _leading_modes(half, rank + 16)
+    keep = np.flatnonzero(values > 1e-9)[::-1][:rank]
+    values = np.minimum(values[keep], 1)
+    return Spectrum(values, vectors[:, keep] * column_scale[:, None] / np.sqrt(values), incidence)
+
+
+def _leading_modes(half: csr_array, rank: int) -> tuple[np.ndarray, np.ndarray]:
+    """Subspace iteration, which unlike Lanczos's method finds a repeated eigenvalue in full."""
+    half = half.astype(np.float32)
+
+    def walk(basis: np.ndarray) -> np.ndarray:
+        parts = np.array_split(basis.astype(np.float32), 2, axis=1)
+        return np.hstack(thread_map(lambda part: half.T @ (half @ part), parts), dtype=np.float64)
+
+    image = walk(np.random.default_rng(0).standard_normal((half.shape[1], rank)))
+    for _ in range(_POWER_STEPS):
+        lengths, axes = np.linalg.eigh(image.T @ image)
+        keep = lengths > 1e-10 * lengths[-1]
+        basis = image @ (axes[:, keep] / np.sqrt(lengths[keep]))
+        image = walk(basis)
+    values, rotation = np.linalg.eigh(basis.T @ image)
+    return values, basis @ rotation
