@@ -49,7 +49,7 @@ def as_problem(
         index = source.index if isinstance(source, pd.DataFrame) else pd.RangeIndex(len(matrix))
         return Problem(matrix, k, _check_weights(object_weights, len(matrix)), loss), index
 
-    from .preprocessing.target import ensemble_problem
+    from .preprocessing import ensemble_problem
 
     weights = _check_weights(object_weights, source.n_objects)
     problem, row_of_object = ensemble_problem(source, k, target, loss, merge=False)

@@ -55,7 +55,7 @@ def solve_case(
 ) -> tuple[Solution, Point]:
     """The best of ``n_init`` runs. `solve_matrix` describes the arguments."""
     began, problem = time.monotonic(), case.problem
-    _check_settings(time_limit, solver_options, n_jobs)
+    check_settings(time_limit, solver_options, n_jobs)
     n_init, rng = check_count(n_init, "n_init"), as_generator(random_state)
     back_end = choose_solver(solver, problem.n_rows, problem.n_clusters, case.edits)
     deadline = None if time_limit is None else began + float(time_limit)
@@ -95,7 +95,7 @@ def solve_case(
     return solution, point
 
 
-def _check_settings(time_limit: Any, options: Any, n_jobs: Any) -> None:
+def check_settings(time_limit: Any, options: Any, n_jobs: Any) -> None:
     if time_limit is not None and not (isinstance(time_limit, Real) and float(time_limit) > 0):
         raise InputError(f"time_limit must be a positive number of seconds, not {time_limit!r}")
     if options is not None and not isinstance(options, Mapping):

@@ -1,5 +1,6 @@
 """From a Pyomo model, as it stands, to a `Program`."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -92,6 +93,12 @@ def compile_model(model: pyo.ConcreteModel, solver: str, beyond_quadratic: bool)
     return Compiled(program, variables, constraints, int(objective.sense), impossible)
 
 
+def refuse_integers(variables: Iterable[Any], solver: str) -> None:
+    for variable in variables:
+        if not (variable.fixed or variable.is_continuous()):
+            raise SolverError(f'{solver} cannot honour the integer {variable.name}: use "scip"')
+
+
 class _Terms:
     """Collects rows as flat lists: (row, column, coefficient) and (row, left, right, coefficient).
 
@@ -172,10 +179,7 @@ def _bounds(variables: list[Any], solver: str) -> tuple[np.ndarray, np.ndarray]:
     for variable in variables:
         key = (id(variable.domain), id(variable._lb), id(variable._ub))
         if key not in known:
-            if not variable.is_continuous():
-                raise SolverError(
-                    f'{solver} cannot honour {variable.name}, which is an integer: use "scip"'
-                )
+            refuse_integers([variable], solver)
             low, high = variable.bounds
             known[key] = len(distinct)
             distinct.append((-np.inf if low is None else low, np.inf if high is None else high))

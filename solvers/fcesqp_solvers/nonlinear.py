@@ -5,19 +5,9 @@ from typing import Any
 
 import casadi
 import numpy as np
-import pyomo.environ as pyo
-from pyomo.core import expr
-from pyomo.core.expr.visitor import StreamBasedExpressionVisitor
 
-from fcesqp_model.errors import SolverError
+from .translate import translate
 
-_ARITHMETIC = (
-    expr.SumExpression,
-    expr.ProductExpression,
-    expr.DivisionExpression,
-    expr.PowExpression,
-    expr.NegationExpression,
-)
 _FUNCTIONS = {"abs": casadi.fabs} | {
     name: getattr(casadi, name)
     for root in ("sin", "cos", "tan")
@@ -58,27 +48,13 @@ def differentiate(terms: dict[int, Any], names: dict[int, str], variables: list[
     column = {id(variable): i for i, variable in enumerate(variables)}
     symbols: dict[int, casadi.SX] = {}
 
-    def translate(term: Any, name: str) -> casadi.SX:
-        def leaf(_: Any, node: Any, __: int) -> tuple[bool, Any]:
-            if (i := column.get(id(node))) is not None:
-                return False, symbols.setdefault(i, casadi.SX.sym(f"x{i}"))
-            if type(node) in expr.native_types or not node.is_expression_type():
-                return False, casadi.SX(float(pyo.value(node)))
-            return True, None
+    def symbol(variable: Any) -> casadi.SX:
+        i = column[id(variable)]
+        return symbols.setdefault(i, casadi.SX.sym(f"x{i}"))
 
-        def combine(node: Any, operands: list[casadi.SX]) -> casadi.SX:
-            if node.is_named_expression_type():
-                return operands[0]
-            if isinstance(node, _ARITHMETIC):
-                return node._apply_operation(operands)
-            if isinstance(node, expr.UnaryFunctionExpression) and node.getname() in _FUNCTIONS:
-                return _FUNCTIONS[node.getname()](*operands)
-            raise SolverError(f"IPOPT cannot honour {name}: {node.getname()} has no derivative")
-
-        walker = StreamBasedExpressionVisitor(beforeChild=leaf, exitNode=combine)
-        return walker.walk_expression(expr.SumExpression([term, 0]))
-
-    value = casadi.vertcat(*(translate(term, names[row]) for row, term in terms.items()))
+    refusals = (f"IPOPT cannot honour {names[row]}" for row in terms)
+    pairs = zip(terms.values(), refusals, strict=True)
+    value = casadi.vertcat(*(translate(term, symbol, _FUNCTIONS, why) for term, why in pairs))
     x, multipliers = casadi.vertcat(*symbols.values()), casadi.SX.sym("y", len(terms))
     hessian = casadi.triu(casadi.hessian(casadi.dot(multipliers, value), x)[0])
     return Nonlinear(

@@ -1,0 +1,117 @@
+"""SCIP, whose spatial branch and bound proves the global optimum of tiny instances."""
+
+import math
+import threading
+from typing import Any
+
+from fcesqp_model.errors import SolverError, install_hint
+from fcesqp_model.solving.contract import Availability, ModelSolver, Outcome, Status, Task
+
+_DEFAULT_SECONDS = 60.0  # beyond about eight objects, the search would never end
+_PROVEN_GAP = 1e-4
+_STATUS: dict[str, Status] = {
+    "optimal": "globally_optimal",
+    "infeasible": "infeasible",
+    "timelimit": "time_limit",
+}
+
+
+class Scip(ModelSolver):
+    name = "scip"
+    max_rows = 60
+
+    def availability(self) -> Availability:
+        try:
+            import pyscipopt
+        except ImportError as error:
+            return Availability(usable=False, remedy=f"{error}: {install_hint('scip')}")
+        version = f"PySCIPOpt {pyscipopt.__version__}, SCIP {pyscipopt.Model().version()}"
+        return Availability(usable=True, version=version)
+
+    def solve(self, task: Task) -> Outcome:
+        import pyscipopt
+
+        from fcesqp_model.model_state import load_values, read_membership
+
+        scip = pyscipopt.Model()
+        scip.hideOutput(not task.log)
+        variables, symbols = _state(task.model, scip)
+        scip.attachEventHandlerCallback(
+            lambda scip, _: task.report(scip.getSolObjVal(scip.getBestSol())),
+            [pyscipopt.SCIP_EVENTTYPE.BESTSOLFOUND],
+        )
+        seconds = task.seconds_left()
+        defaults = {
+            "limits/time": _DEFAULT_SECONDS if seconds is None else min(seconds, scip.infinity()),
+            "limits/gap": _PROVEN_GAP,
+            "limits/absgap": 1e-6,
+            "misc/catchctrlc": threading.current_thread() is threading.main_thread(),
+        }
+        for name, value in {**defaults, **task.options}.items():
+            try:
+                scip.setParam(name, value)
+            except (LookupError, ValueError, TypeError) as error:
+                raise SolverError(
+                    f"SCIP has no option {name}, or it cannot be {value!r}"
+                ) from error
+        scip.optimize()
+
+        verdict = scip.getStatus()
+        if verdict == "userinterrupt":
+            raise KeyboardInterrupt
+        status = _STATUS.get(verdict, "iteration_limit" if verdict.endswith("limit") else "error")
+        bound = scip.getDualbound()
+        if scip.getNSols():
+            best = scip.getBestSol()
+            load_values(variables, [scip.getSolVal(best, symbol) for symbol in symbols])
+            if math.isclose(scip.getPrimalbound(), bound, rel_tol=_PROVEN_GAP, abs_tol=2e-6):
+                status = "globally_optimal"
+        membership, proven = read_membership(task.model), abs(bound) < scip.infinity()
+        return Outcome(
+            membership, status, verdict, scip.getNNodes(), bound=bound if proven else None
+        )
+
+
+def _state(model: Any, scip: Any) -> tuple[list[Any], list[Any]]:
+    """Copy the model and its start into SCIP. Returns the free variables, and SCIP's for them."""
+    import pyomo.environ as pyo
+    import pyscipopt
+
+    from fcesqp_model.model_state import active_objective, evaluate, non_algebraic
+
+    from .translate import translate
+
+    if others := non_algebraic(model):
+        raise SolverError(f"scip cannot honour {', '.join(others)}: it is not algebraic")
+    variables = [v for v in model.component_data_objects(pyo.Var) if not v.fixed]
+    symbols = {
+        id(v): scip.addVar(vtype="C" if v.is_continuous() else "I", lb=v.lb, ub=v.ub)
+        for v in variables
+    }
+    functions = {name: getattr(pyscipopt, name) for name in ("exp", "log", "sqrt", "sin", "cos")}
+
+    def copy(expression: Any, part: Any) -> Any:
+        refusal = f"scip cannot honour {part.name}"
+        copied = translate(expression, lambda v: symbols[id(v)], functions | {"abs": abs}, refusal)
+        return pyscipopt.Expr() + copied
+
+    for constraint in model.component_data_objects(pyo.Constraint, active=True):
+        body = copy(constraint.body, constraint)
+        if constraint.equality:
+            scip.addCons(body == constraint.ub)
+            continue
+        for side, bound in ((-1, constraint.lb), (1, constraint.ub)):
+            if bound is not None:
+                scip.addCons(side * body <= side * bound)
+    # SCIP's objective must be linear, so a variable stands for it.
+    objective, level = active_objective(model), scip.addVar(lb=None)
+    scip.addCons(int(objective.sense) * (copy(objective.expr, objective) - level) <= 0)
+    scip.setObjective(level, objective.sense.name)
+
+    if math.isfinite(first := evaluate(objective)):
+        start = scip.createSol()
+        scip.setSolVal(start, level, first)
+        for variable in variables:
+            scip.setSolVal(start, symbols[id(variable)], variable.value)
+        scip.addSol(start)
+    return variables, list(symbols.values())
