@@ -206,8 +206,13 @@ def emit(
         print(_to_json(result, frame.index, scores), flush=True)
     print(result.summary(), file=sys.stderr)
     if scores:
-        listed = ", ".join(f"{name} {value:.3f}" for name, value in scores.items())
-        print(f"Against the true classes: {listed}", file=sys.stderr)
+        print(describe_scores(scores), file=sys.stderr)
+
+
+def describe_scores(scores: Mapping[str, float]) -> str:
+    """One line for the scores against the true classes."""
+    listed = ", ".join(f"{name} {value:.3f}" for name, value in scores.items())
+    return f"Against the true classes: {listed}"
 
 
 def emit_table(frame: pd.DataFrame, output: str | Path | None, inputs: Paths) -> None:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_integer_dtype, is_numeric_dtype
+from pandas.api.types import is_integer_dtype
 
 from ..errors import InputError
 from .ids import id_columns, own_ids
@@ -153,13 +153,14 @@ def _split_table(name: str, frame: pd.DataFrame, is_ensemble: bool) -> list[Piec
 
 def _holds_memberships(frame: pd.DataFrame, is_ensemble: bool) -> bool:
     """Whether a table with plain column names is one fuzzy member, and not several crisp ones."""
-    if frame.shape[1] < 2 or not all(map(is_numeric_dtype, frame.dtypes)):
+    sample = frame.iloc[:: max(1, len(frame) // _SAMPLE)].select_dtypes(["number", "bool"])
+    values = sample.to_numpy(np.float64, na_value=np.nan)
+    fractions = bool((np.modf(values)[0] > 0).any())
+    if frame.shape[1] < 2 or (sample.shape[1] < frame.shape[1] and is_ensemble):
         return False
-    sample = frame.iloc[:: max(1, len(frame) // _SAMPLE)].to_numpy(np.float64, na_value=np.nan)
-    fractions = bool((np.modf(sample)[0] > 0).any())
     if is_ensemble:
-        return fractions and (rows_sum_to_one(sample) or rows_sum_to_one(sample.T))
-    return fractions or rows_sum_to_one(sample)
+        return fractions and (rows_sum_to_one(values) or rows_sum_to_one(values.T))
+    return fractions or (sample.shape[1] == frame.shape[1] and rows_sum_to_one(values))
 
 
 def _match_counters(pieces: list[Piece], items: Sequence[tuple[str, Any]]) -> list[Piece]:

@@ -87,7 +87,7 @@ def _check_sums(name: str, values: np.ndarray, sums: np.ndarray, ids: pd.Index |
     wrong = placed & ~_near(sums / total, n_columns)
     if wrong.any():
         row = int(wrong.argmax())
-        hint = f"; {FEATURES_HINT}" if wrong.mean() > 0.5 and n_rows > 1 else ""
+        hint = f"; {FEATURES_HINT}" if wrong.mean() > 0.5 and sums[row] > total else ""
         raise InputError(
             f"the memberships of member {name!r} sum to {sums[row]:.4g} in "
             f"{describe_row(row, ids)}, and each row must sum to {total}{hint}"

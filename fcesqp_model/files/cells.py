@@ -39,10 +39,11 @@ def to_values(column: pa.Array, name: object, decimal_comma: bool) -> pd.Series:
     if pc.any(blank).as_py():
         column = pc.if_else(blank, None, column)
     if all(map(is_number, column.drop_null()[:_SAMPLE].to_pylist())):
-        numbers = _cast(column)
+        plain, numbers = column, _cast(column)
         if numbers is None:
-            numbers = _cast(_plain_numbers(column, name, decimal_comma))
-        if numbers is not None and not _has_leading_zeros(column, numbers):
+            plain = _plain_numbers(column, name, decimal_comma)
+            numbers = _cast(plain)
+        if numbers is not None and not _has_leading_zeros(plain, numbers):
             return numbers.to_pandas()
     row = pc.index(pc.is_in(column, pa.array(_SPREADSHEET_ERRORS, column.type)), True).as_py()
     if row >= 0:

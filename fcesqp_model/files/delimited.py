@@ -30,7 +30,8 @@ def split_text(data: bytes, is_csv: bool) -> tuple[list[pa.Array], str]:
         raise InputError("the file is empty")
     above = rows[start - 1] if start and width > 1 else []
     for number, row in enumerate(rows[:start], 1):
-        if len(row) > width or (number == start and 2 < len(row) < width - 1):
+        data_like = row and all(map(is_number, row)) and len(row) != width - 1
+        if len(row) > width or data_like or (number == start and 2 < len(row) < width - 1):
             raise _ragged(number, len(row), width)
     if separator == " ":
         data = re.sub(rb"(?m)^ +| +(?= |\r?$)", b"", data)
@@ -39,9 +40,11 @@ def split_text(data: bytes, is_csv: bool) -> tuple[list[pa.Array], str]:
     # is one cell, as a title is, and only the row below tells them apart.
     short_header = above and len(above) == width - 1 and not _is_padding(lines[start - 1])
     if short_header and (width > 2 or is_number(rows[start][1]) or is_number(rows[start][0])):
+        trailing = not any(row[-1] for row in rows[start:] if row)  # the other way to be one short
+        names = [*above, ""] if trailing else ["", *above]
         columns = [
             pa.concat_arrays([pa.array([name], column.type), column])
-            for name, column in zip(["", *above], columns, strict=True)
+            for name, column in zip(names, columns, strict=True)
         ]
     return columns, separator
 

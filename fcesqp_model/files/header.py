@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Sequence
 from itertools import pairwise
+from pathlib import Path
 
 from ..ensemble.ids import is_id_name
 from ..errors import FcesqpWarning, InputError
@@ -15,13 +16,13 @@ _TITLE_ROWS = 20
 _TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 
 
-def find_start(rows: Sequence[Row], header: bool | None, source: str) -> tuple[int, bool]:
+def find_start(rows: Sequence[Row], header: bool | None, source: Path | None) -> tuple[int, bool]:
     """The table's first row, below any title, and whether that row is a header.
 
     Args:
         rows: The grid's first rows.
         header: The user's answer, or None to judge from the cells.
-        source: The file, for a warning when the cells leave room for doubt.
+        source: The file to name in a warning if the cells leave room for doubt; None for none.
     """
     filled = [i for i, row in enumerate(rows) if any(row)]
     start = filled[0]
@@ -31,7 +32,7 @@ def find_start(rows: Sequence[Row], header: bool | None, source: str) -> tuple[i
             start = below
     if header is None:
         header, sure = _judge(rows[start], rows[start + 1 :])
-        if not sure:
+        if source and not sure:
             taken, other = ("the header", "no") if header else ("an object", "yes")
             warnings.warn(
                 f"{source}: the first row ({', '.join(rows[start][:5])}) is read as {taken}; "
@@ -56,10 +57,12 @@ def _is_word(cell: str) -> bool:
 
 
 def _is_title(rows: Sequence[Row], i: int) -> bool:
-    """Whether a row is too empty to be the header, or is a note set off by a blank row."""
+    """Whether a row lies above the header, is too empty to be it, or is a note set off from it."""
     cells = [cell for cell in rows[i] if cell]
     if not any(map(_is_word, cells)):
         return False
+    if i + 1 < len(rows) and "id" in map(str.lower, rows[i + 1]) and all(rows[i + 1]):
+        return "id" not in map(str.lower, cells)
     set_off = any(not any(row) for row in rows[i + 1 : i + 6]) and cells[0].endswith(":")
     fullest = max(sum(map(bool, row)) for row in rows[i : i + _TITLE_ROWS])
     return set_off or len(cells) < fullest - 1 or (len(cells) == 1 < fullest and bool(rows[i][0]))

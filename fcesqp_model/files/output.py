@@ -117,8 +117,8 @@ def _to_arrow(frame: pd.DataFrame) -> pa.Table:
 
 def _plain(column: pd.Series) -> pa.Array:
     """Numbers as they are, and anything else as text."""
-    if column.dtype == object:
-        column = column.infer_objects()
+    if column.dtype in (object, "category"):
+        column = column.astype(object).infer_objects()
     if column.dtype.kind not in "biuf":
         return pa.array(column.astype("string"), from_pandas=True).cast(pa.large_string())
     return pa.array(column, from_pandas=True)
@@ -180,4 +180,6 @@ def _write_workbook(table: pa.Table, path: Path) -> None:
     for batch in table.to_batches(_BATCH):
         for row in zip(*(column.to_pylist() for column in batch.columns), strict=True):
             sheet.append([cell(value) for value in row])
-    workbook.save(path)
+    content = io.BytesIO()  # openpyxl leaves its streams open if writing to the path fails
+    workbook.save(content)
+    path.write_bytes(content.getbuffer())

@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from ..ensemble import Ensemble
 from ..ensemble.ids import describe_row, own_ids
 from ..errors import FcesqpWarning, InputError
 from .cells import is_number
-from .table import SUFFIXES, find_column, kind_of, load_arrays, read_table, reading
+from .table import SUFFIXES, TEXT_SUFFIXES, find_column, kind_of, load_arrays, read_table, reading
 
 PathName = str | PathLike[str]
 
@@ -79,19 +80,11 @@ def read_matrix(
     """Read a square matrix of numbers, with the objects' ids on both axes if it names them."""
     path = Path(path)
     with reading(path):
-        with warnings.catch_warnings(action="ignore", category=FcesqpWarning):
-            frame = read_table(path, id_column=id_column, header=header, numeric_ids=True)
-        if header is None and abs(len(frame) - frame.shape[1]) == 1:  # being square settles it
-            other = read_table(
-                path, id_column=id_column, header=len(frame) > frame.shape[1], numeric_ids=False
-            )
-            frame = other if len(other) == other.shape[1] else frame
+        frame = _read_square(path, id_column, header)
         for name, column in frame.items():
             _refuse_text(name, column)
         if len(frame) != frame.shape[1]:
-            raise InputError(
-                f"the matrix must be square, but it is {len(frame)} × {frame.shape[1]}"
-            )
+            raise InputError(f"the matrix must be square, not {len(frame)} × {frame.shape[1]}")
         rows, columns = list(map(str, frame.index)), list(map(str, frame.columns))
         if own_ids(frame.index) is None:
             named = frame.columns.is_unique and columns != rows
@@ -118,6 +111,8 @@ def read_features(
         for name, column in frame.items():
             if not is_numeric_dtype(column) and _is_spoiled(column):
                 _refuse_text(name, column)
+            if column.dtype.kind == "f" and kind_of(path) in TEXT_SUFFIXES:
+                _warn_of_thousands(name, column.dropna().to_numpy())
     return frame
 
 
@@ -136,7 +131,7 @@ def read_classes(
             column = table.iloc[:, find_column(table, "class") if table.shape[1] != 1 else 0]
             return _align_classes(column, index)
     for path in list_files(paths):
-        with reading(path), warnings.catch_warnings(action="ignore", category=FcesqpWarning):
+        with reading(path):
             table = _read_members(path, "", id_column, [source], header).get("")
             if isinstance(table, pd.DataFrame) and source in map(str, table.columns):
                 return _align_classes(table.iloc[:, find_column(table, source)], index)
@@ -196,6 +191,23 @@ def _read_members(
     return {name: pd.DataFrame(array, index=index, copy=False) for name, array in arrays.items()}
 
 
+def _read_square(path: Path, id_column: str | None, header: bool | None) -> pd.DataFrame:
+    """Numbers can be names or entries, and the reading that gives a square settles which."""
+    read = partial(read_table, path, id_column=id_column, quiet=True)
+    first = read(header=header)
+    extra_rows = len(first) - first.shape[1]
+    if abs(extra_rows) != 1 or not all(map(is_numeric_dtype, first.dtypes)):
+        return first
+    named = not isinstance(first.columns, pd.RangeIndex)
+    if extra_rows > 0:
+        other = read(header=True if header is None else header)
+    elif header is None and named and all(is_number(str(name)) for name in first.columns):
+        other = read(header=False)
+    else:
+        other = read(header=header, numeric_ids=True)
+    return other if len(other) == other.shape[1] else first
+
+
 def _align_classes(classes: pd.Series, index: pd.Index) -> pd.Series:
     if own_ids(classes.index) is not None and own_ids(index) is not None:
         classes = classes.set_axis(classes.index.astype(str)).reindex(index.astype(str))
@@ -211,9 +223,26 @@ def _is_spoiled(column: pd.Series) -> bool:
     """Whether a column of text is really measurements with a few stray cells."""
     cells = column.dropna().iloc[:_SAMPLE].astype(str)
     numbers = [cell for cell in cells if is_number(cell)]
-    varied = len(set(numbers)) > 10 or any("." in cell or "," in cell for cell in numbers)
+    varied = len(set(numbers)) > min(10, len(cells) / 2) or any("." in cell for cell in numbers)
     codes = any(re.fullmatch(r"0\d+", cell) for cell in numbers)
     return varied and not codes and 2 * len(numbers) > len(cells)
+
+
+def _warn_of_thousands(name: Hashable, values: np.ndarray) -> None:
+    """In a column such as 780, 1.065, 680 the point probably groups thousands."""
+    whole = values == np.rint(values)
+    pointed = values[~whole]
+    if (
+        whole.any()
+        and len(pointed)
+        and 1 < pointed.min() <= pointed.max() < values[whole].min() / 10
+    ):
+        warnings.warn(
+            f"in column {name!r}, {pointed[0]:g} is read as a decimal; if the point marks "
+            "thousands, save the file without it",
+            FcesqpWarning,
+            stacklevel=2,
+        )
 
 
 def _refuse_text(name: Hashable, column: pd.Series) -> None:

@@ -56,6 +56,7 @@ def read_table(
     ignore: Collection[str] = (),
     numeric_ids: bool = False,
     keep_blank_rows: bool = False,
+    quiet: bool = False,
 ) -> pd.DataFrame:
     """The table in a file. Without a header its columns are numbered, and without ids its rows.
 
@@ -65,12 +66,13 @@ def read_table(
         ignore: Columns that are neither ids nor checked; they come back as they are.
         numeric_ids: Whether a first column of distinct integers holds ids whatever its name.
         keep_blank_rows: Whether, in a table without ids, a blank row is an object.
+        quiet: Whether to keep doubts about the header back, for a caller that can settle them.
     """
     kind, texts = kind_of(path), None
     if kind in _UNREADABLE:
         raise InputError(f"{kind} files are not supported: save it as {', '.join(SUFFIXES)}")
     if kind == ".parquet" or path.is_dir():
-        frame = pd.read_parquet(path)
+        frame = pd.read_parquet(path.resolve(strict=True))
     elif kind in (".npy", ".npz"):
         frame = _array_table(path)
     else:
@@ -80,7 +82,7 @@ def read_table(
             data = path.read_bytes()
             data = gzip.decompress(data) if path.suffix.lower() == ".gz" else data
             grid, separator = split_text(data, kind in (".csv", ".tsv"))
-        names, texts = _cut_table(grid, header, path)
+        names, texts = _cut_table(grid, header, None if quiet else path)
         values = [
             to_values(t, name, separator == ";") for name, t in zip(names, texts, strict=True)
         ]
@@ -145,7 +147,7 @@ def _array_table(path: Path) -> pd.DataFrame:
 def _read_sheet(path: Path) -> list[pa.Array]:
     from openpyxl import load_workbook
 
-    with path.open("rb") as file, warnings.catch_warnings(action="ignore", category=UserWarning):
+    with path.open("rb") as file:
         sheets = {}
         for sheet in load_workbook(file, read_only=True, data_only=True).worksheets:
             sheet.reset_dimensions()  # some programs record a wrong size
@@ -176,14 +178,14 @@ def _cell_text(cell: Any) -> str:
 
 
 def _cut_table(
-    grid: list[pa.Array], header: bool | None, path: Path
+    grid: list[pa.Array], header: bool | None, source: Path | None
 ) -> tuple[Sequence[Hashable], list[pa.Array]]:
     """The column names and the cells below them, less titles and empty margins."""
     grid = [column for column in map(trim, grid) if pc.max(pc.binary_length(column)).as_py()]
     if not grid:
         raise InputError("the file is empty")
     corner = [column[:_HEAD_ROWS].to_pylist() for column in grid[:_HEAD_COLUMNS]]
-    start, header = find_start(list(zip(*corner, strict=True)), header, str(path))
+    start, header = find_start(list(zip(*corner, strict=True)), header, source)
     end = len(grid[0])
     while len(grid) > 1 and not any(column[end - 1].as_py() for column in grid):
         end -= 1
