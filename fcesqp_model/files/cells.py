@@ -22,7 +22,7 @@ def is_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell))
 
 
-def trim(column: pa.Array) -> pa.Array:
+def trim(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Cells without the spaces around them, or the quotes that such spaces hid."""
     column = pc.utf8_trim_whitespace(column)
     if pc.any(pc.starts_with(column, '"')).as_py():
@@ -30,21 +30,21 @@ def trim(column: pa.Array) -> pa.Array:
     return column
 
 
-def to_values(column: pa.Array, name: object, decimal_comma: bool) -> pd.Series:
+def to_values(column: pa.ChunkedArray, name: object, decimal_comma: bool) -> pd.Series:
     """The column as integers or floats if every cell is one, and otherwise as text.
 
     Numbers with leading zeros are codes, and stay text.
     """
-    blank = pc.is_in(column, pa.array(MISSING, column.type))
-    if pc.any(blank).as_py():
-        column = pc.if_else(blank, None, column)
-    if all(map(is_number, column.drop_null()[:_SAMPLE].to_pylist())):
+    plain, numbers = column, _cast(column)  # the usual case: nothing but plain numbers
+    if numbers is None:
+        missing = pc.is_in(column, pa.array(MISSING))
+        column = pc.if_else(missing, None, column) if pc.any(missing).as_py() else column
         plain, numbers = column, _cast(column)
-        if numbers is None:
-            plain = _plain_numbers(column, name, decimal_comma)
-            numbers = _cast(plain)
-        if numbers is not None and not _has_leading_zeros(plain, numbers):
-            return numbers.to_pandas()
+    if numbers is None and _starts_with_numbers(column):
+        plain = _plain_numbers(column, name, decimal_comma)
+        numbers = _cast(plain)
+    if numbers is not None and not _has_leading_zeros(plain, numbers):
+        return numbers.to_pandas()
     row = pc.index(pc.is_in(column, pa.array(_SPREADSHEET_ERRORS, column.type)), True).as_py()
     if row >= 0:
         raise InputError(
@@ -53,10 +53,11 @@ def to_values(column: pa.Array, name: object, decimal_comma: bool) -> pd.Series:
     return column.to_pandas()
 
 
-def to_ids(column: pa.Array) -> pd.Index:
+def to_ids(column: pa.ChunkedArray) -> pd.Index:
     """Ids exactly as written: integers only if that loses nothing, and ``NA`` is a name."""
-    column = pc.if_else(pc.equal(column, ""), None, column)
-    if all(map(is_number, column.drop_null()[:_SAMPLE].to_pylist())):
+    empty = pc.equal(column, "")
+    column = pc.if_else(empty, None, column) if pc.any(empty).as_py() else column
+    if _starts_with_numbers(column):
         whole = column
         if pc.any(pc.ends_with(column, ".0")).as_py():  # pandas' integers, after a gap or a sum
             whole = pc.replace_substring_regex(column, r"\.0$", "")
@@ -69,7 +70,11 @@ def to_ids(column: pa.Array) -> pd.Index:
     return pd.Index(column.to_pandas())
 
 
-def _cast(column: pa.Array) -> pa.Array | None:
+def _starts_with_numbers(column: pa.ChunkedArray) -> bool:
+    return all(map(is_number, column.drop_null()[:_SAMPLE].to_pylist()))
+
+
+def _cast(column: pa.ChunkedArray) -> pa.ChunkedArray | None:
     for kind in (pa.int64(), pa.float64()):
         try:
             pc.cast(column[:_SAMPLE], kind)  # a cast that fails is slow, so fail on a few cells
@@ -79,7 +84,7 @@ def _cast(column: pa.Array) -> pa.Array | None:
     return None
 
 
-def _plain_numbers(column: pa.Array, name: object, decimal_comma: bool) -> pa.Array:
+def _plain_numbers(column: pa.ChunkedArray, name: object, decimal_comma: bool) -> pa.ChunkedArray:
     """Cells without percent signs, typographic minus signs and decimal commas."""
     commas = column.filter(pc.match_substring(column, ","))
     if not decimal_comma and pc.all(pc.match_substring_regex(commas, _THOUSANDS)).as_py():
@@ -91,7 +96,7 @@ def _plain_numbers(column: pa.Array, name: object, decimal_comma: bool) -> pa.Ar
     return pc.replace_substring(column, ",", ".")
 
 
-def _has_leading_zeros(column: pa.Array, numbers: pa.Array) -> bool:
+def _has_leading_zeros(column: pa.ChunkedArray, numbers: pa.ChunkedArray) -> bool:
     if not pa.types.is_integer(numbers.type):
         return False
     padded = pc.and_(pc.starts_with(column, "0"), pc.greater(pc.binary_length(column), 1))

@@ -7,17 +7,18 @@ from collections import Counter
 from itertools import islice
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from ..errors import InputError
-from .cells import is_number
+from .cells import is_number, trim
 
 _HEAD = 60  # lines that decide the layout
 _SEPARATORS = "\t;,|"  # on a tie the first wins: a semicolon file may be full of decimal commas
 _PADDING = re.compile(r"\s*(```\w*|sep=.)?\s*")
 
 
-def split_text(data: bytes, is_csv: bool) -> tuple[list[pa.Array], str]:
+def split_text(data: bytes, is_csv: bool) -> tuple[list[pa.ChunkedArray], str]:
     """The columns of text, from the first row of the table on, and the separator."""
     stream = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", newline="")
     lines = list(islice(stream, _HEAD))
@@ -35,7 +36,9 @@ def split_text(data: bytes, is_csv: bool) -> tuple[list[pa.Array], str]:
             raise _ragged(number, len(row), width)
     if separator == " ":
         data = re.sub(rb"(?m)^ +| +(?= |\r?$)", b"", data)
-    columns = _parse(data.rstrip(b"\r\n") + b"\n", separator, width, start)
+    columns = _parse(data, separator, width, start)
+    if any(blank in data for blank in {b" ", b"\t", b"\xc2\xa0"} - {separator.encode()}):
+        columns = list(map(trim, columns))
     # R's write.table leaves the row names out of the header. Above two columns, such a header
     # is one cell, as a title is, and only the row below tells them apart.
     short_header = above and len(above) == width - 1 and not _is_padding(lines[start - 1])
@@ -43,7 +46,7 @@ def split_text(data: bytes, is_csv: bool) -> tuple[list[pa.Array], str]:
         trailing = not any(row[-1] for row in rows[start:] if row)  # the other way to be one short
         names = [*above, ""] if trailing else ["", *above]
         columns = [
-            pa.concat_arrays([pa.array([name], column.type), column])
+            pa.chunked_array([[name.strip()], *column.chunks], column.type)
             for name, column in zip(names, columns, strict=True)
         ]
     return columns, separator
@@ -70,7 +73,7 @@ def _layout(lines: list[str], is_csv: bool) -> tuple[str, int]:
     return best
 
 
-def _parse(data: bytes, separator: str, width: int, skip: int) -> list[pa.Array]:
+def _parse(data: bytes, separator: str, width: int, skip: int) -> list[pa.ChunkedArray]:
     ragged = []
 
     def on_ragged(row: pyarrow.csv.InvalidRow) -> str:
@@ -79,27 +82,33 @@ def _parse(data: bytes, separator: str, width: int, skip: int) -> list[pa.Array]
         ragged.append(row)
         return "error"
 
-    names = [str(j) for j in range(width)]
+    names, quoted = [str(j) for j in range(width)], b'"' in data
     try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(data),
-            # One thread, because only then does a ragged row know its number.
+        columns = pyarrow.csv.read_csv(
+            pa.BufferReader(data.rstrip() + b"\n" if width == 1 else data),
+            # Only on one thread does a ragged row know its number.
             pyarrow.csv.ReadOptions(
-                column_names=names, skip_rows=skip, use_threads=False, block_size=1 << 24
+                column_names=names, skip_rows=skip, use_threads=False, block_size=1 << 22
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=separator,
-                newlines_in_values=True,
+                newlines_in_values=quoted,
                 ignore_empty_lines=width > 1,  # in a single column, an empty line is a missing cell
                 invalid_row_handler=on_ragged,
             ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
-        )
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        ).columns
     except pa.ArrowInvalid:
         if ragged:
             raise _ragged(ragged[0].number, ragged[0].actual_columns, width) from None
         raise
-    return [column.combine_chunks() for column in table.columns]
+    # A quote left open in the last column swallows whole rows, and yet leaves none ragged.
+    swallowed = f"\n([^\n]*[{separator}]){{{min(width - 1, 9)}}}"
+    if quoted:
+        row = pc.index(pc.match_substring_regex(columns[-1], swallowed), True).as_py()
+        if row >= 0:
+            raise InputError(f"a quotation mark in row {skip + row + 1} is not closed")
+    return columns
 
 
 def _ragged(number: int, found: int, width: int) -> InputError:

@@ -6,7 +6,6 @@ import warnings
 import zlib
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import reduce
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -144,7 +143,7 @@ def _array_table(path: Path) -> pd.DataFrame:
     return pd.DataFrame(arrays[0], copy=False)
 
 
-def _read_sheet(path: Path) -> list[pa.Array]:
+def _read_sheet(path: Path) -> list[pa.ChunkedArray]:
     from openpyxl import load_workbook
 
     with path.open("rb") as file:
@@ -164,7 +163,7 @@ def _read_sheet(path: Path) -> list[pa.Array]:
     while not any(rows[-1]):
         rows.pop()
     return [
-        pa.array([row[j] if j < len(row) else "" for row in rows], pa.large_string())
+        trim(pa.chunked_array([[row[j] if j < len(row) else "" for row in rows]]))
         for j in range(max(map(len, rows)))
     ]
 
@@ -178,10 +177,10 @@ def _cell_text(cell: Any) -> str:
 
 
 def _cut_table(
-    grid: list[pa.Array], header: bool | None, source: Path | None
-) -> tuple[Sequence[Hashable], list[pa.Array]]:
+    grid: list[pa.ChunkedArray], header: bool | None, source: Path | None
+) -> tuple[Sequence[Hashable], list[pa.ChunkedArray]]:
     """The column names and the cells below them, less titles and empty margins."""
-    grid = [column for column in map(trim, grid) if pc.max(pc.binary_length(column)).as_py()]
+    grid = [column for column in grid if _holds_text(column)]
     if not grid:
         raise InputError("the file is empty")
     corner = [column[:_HEAD_ROWS].to_pylist() for column in grid[:_HEAD_COLUMNS]]
@@ -191,13 +190,21 @@ def _cut_table(
         end -= 1
     refuse_totals([column[end - 1].as_py() for column in grid])
     grid = [column[start:end] for column in grid]
-    grid = [column for column in grid if pc.max(pc.binary_length(column)).as_py()]
+    grid = [column for column in grid if _holds_text(column)]
     if not header:
         return pd.RangeIndex(len(grid)), grid
     names = [column[0].as_py() or f"column_{j + 1}" * bool(j) for j, column in enumerate(grid)]
     return names, [column[1:] for column in grid]
 
 
-def _blank_rows(texts: list[pa.Array]) -> np.ndarray:
-    blank = reduce(pc.and_, (pc.equal(column, "") for column in texts))
-    return blank.to_numpy(zero_copy_only=False)
+def _holds_text(column: pa.ChunkedArray) -> bool:
+    return bool(column[-1].as_py() or pc.max(pc.binary_length(column)).as_py())
+
+
+def _blank_rows(texts: list[pa.ChunkedArray]) -> np.ndarray:
+    blank = np.ones(len(texts[0]), bool)
+    for column in texts:
+        blank &= pc.equal(column, "").to_numpy()
+        if not blank.any():
+            break
+    return blank

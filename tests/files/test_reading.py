@@ -210,6 +210,7 @@ def test_named_id_and_ignored_columns(save):
         (WIDE + "011,2,0.5\n", "a.csv", "row 6 has 3 fields"),
         ("1,2,3,4\n" + "1,2,3\n" * 3, "a.csv", "row 1 has 4 fields"),
         ("1\n" + "1,2,3\n" * 3, "a.csv", "row 1 has 1 fields"),
+        ('id,a\nr,x\ns,"y\nt,x\nu,y\n', "a.csv", "quotation mark in row 3"),
         (WIDE + "007,2,0.5,0.5\n", "a.csv", "duplicate id '007'"),
         (WIDE + ",2,0.5,0.5\n", "a.csv", "no id"),
         (WIDE + "Total,5,1.65,2.35\n", "a.csv", "sums up the others"),
