@@ -1,0 +1,1 @@
+"""Pictures of a consensus, and the HTML page that holds them."""

@@ -1,0 +1,207 @@
+"""The four pictures of a consensus. They are drawn without pyplot, so no global state changes."""
+
+from __future__ import annotations
+
+import io
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont, get_font
+from matplotlib.ticker import MaxNLocator
+
+from ..arguments import check_choice
+from ..errors import InputError
+
+if TYPE_CHECKING:
+    from ..result import Consensus
+
+SHOWN_OBJECTS = 300
+NAMED_MEMBERS = 40  # more than these are drawn by rank
+
+_KEPT_PER_CLUSTER = 8
+_NAME_LENGTH = 28
+_INK, _MUTED = "#2b5f9e", "#aab4c0"
+_COLOURS = [to_hex(colormaps["tab20"](j)) for j in (*range(0, 20, 2), *range(1, 20, 2))]
+
+
+class _Picture(Figure):
+    """A figure that a notebook shows even though pyplot does not know of it."""
+
+    def _repr_png_(self) -> bytes:
+        return to_png(self)
+
+
+def plot(result: Consensus, kind: str = "coassociation") -> Figure:
+    """One picture of ``result``: ``coassociation``, ``membership``, ``reliability`` or ``k``."""
+    drawers = {
+        "coassociation": _coassociation,
+        "membership": _membership,
+        "reliability": _reliability,
+        "k": _choice_of_k,
+    }
+    return drawers[check_choice(kind, "plot", drawers)](result)
+
+
+def to_png(figure: Figure) -> bytes:
+    content = io.BytesIO()
+    figure.savefig(content, format="png", dpi=150, metadata={"Software": None})
+    return content.getvalue()
+
+
+def cluster_colour(cluster: int) -> str:
+    return _COLOURS[cluster % len(_COLOURS)]
+
+
+def shown_rows(result: Consensus) -> np.ndarray:
+    """The objects to draw: by cluster, and within each from the surest to the least sure.
+
+    A large cluster is thinned evenly along that order, and a small one keeps a visible width.
+    """
+    labels = result.labels
+    placed = np.flatnonzero(labels >= 0)
+    strength = result.membership[placed, labels[placed]]
+    order = placed[np.argsort(labels[placed] - strength / 2, kind="stable")]
+    if len(order) <= SHOWN_OBJECTS:
+        return order
+    sizes = np.bincount(labels[placed])
+    least = np.clip(SHOWN_OBJECTS // len(sizes), 1, _KEPT_PER_CLUSTER)
+    counts = np.minimum(sizes, np.maximum(least, sizes * SHOWN_OBJECTS // len(order)))
+    steps = [
+        start + (np.arange(count) + 0.5) * size / count
+        for start, size, count in zip(np.cumsum(sizes) - sizes, sizes, counts, strict=True)
+        if count
+    ]
+    return order[np.concatenate(steps).astype(int)]
+
+
+def _coassociation(result: Consensus) -> Figure:
+    rows = shown_rows(result)
+    membership = result.membership[rows]
+    panels = {
+        "The ensemble's co-association, R": result.coassociation(rows),
+        "The consensus, P Pᵀ": membership @ membership.T,
+    }
+    figure = _Picture(figsize=(9, 4.4), layout="constrained")
+    axes = figure.subplots(1, 2)
+    extent = (0, len(rows), len(rows), 0)
+    for ax, (title, matrix) in zip(axes, panels.items(), strict=True):
+        image = ax.imshow(matrix, "Blues", vmin=0, vmax=1, extent=extent, interpolation="nearest")
+        ax.set_title(title, fontsize=11)
+        _mark_clusters(ax, result.labels[rows], both_axes=True)
+        ax.spines[:].set_color(_MUTED)
+    figure.colorbar(image, ax=axes, shrink=0.8, pad=0.02, label="How much two objects go together")
+    figure.supxlabel(_describe_rows(result, rows), fontsize=10)
+    return figure
+
+
+def _membership(result: Consensus) -> Figure:
+    rows = shown_rows(result)
+    membership, labels = result.membership[rows], result.labels[rows]
+    figure = _Picture(figsize=(9, 3), layout="constrained")
+    ax = figure.subplots()
+    # An object's own cluster is drawn at the bottom, where its share can be read off the axis.
+    own = membership[np.arange(len(rows)), labels]
+    bottom, edges = own, np.arange(len(rows) + 1)
+    for j in range(membership.shape[1]):
+        draw = partial(ax.stairs, edges=edges, fill=True, color=cluster_colour(j), linewidth=0)
+        top = bottom + np.where(labels == j, 0, membership[:, j])
+        draw(np.where(labels == j, own, 0))
+        draw(top, baseline=bottom, alpha=0.55)
+        bottom = top
+    ax.vlines(np.flatnonzero(np.diff(labels)) + 1, 0, 1, color="white", linewidth=1)
+    ax.set(xlim=(0, len(rows)), ylim=(0, 1), ylabel="Membership")
+    ax.set_xlabel(_describe_rows(result, rows))
+    _mark_clusters(ax, labels, both_axes=False)
+    ax.spines[["top", "right", "bottom"]].set_visible(False)
+    return figure
+
+
+def _reliability(result: Consensus) -> Figure:
+    panels = {
+        "Reliability (RDFCI)": np.asarray(result.reliability),
+        "Weight in the fit": np.asarray(result.weights),
+        "Agreement with the consensus": np.asarray(result.agreement),
+    }
+    order = np.argsort(-np.asarray(result.reliability), kind="stable")
+    named, places = len(order) <= NAMED_MEMBERS, np.arange(len(order))
+    figure = _Picture(figsize=(9, 0.9 + 0.24 * len(order) if named else 3), layout="constrained")
+    axes = figure.subplots(1, 3, sharex=not named, sharey=named)
+    for ax, (title, values) in zip(axes, panels.items(), strict=True):
+        values = np.nan_to_num(values[order])
+        limits = (0, 1.05 * values.max() if title.startswith("Weight") else 1)
+        if named:
+            ax.barh(places, values, 0.7, color=_INK)
+            ax.set_xlim(limits)
+        else:
+            ax.plot(places + 1, values, ".", color=_INK, markersize=3, clip_on=False)
+            ax.set_ylim(limits)
+        ax.set_title(title, fontsize=11)
+        _tidy(ax, "x" if named else "y")
+    if named:
+        names = [_drawable(result.ensemble.names[b], b) for b in order]
+        axes[0].set_yticks(places, names, parse_math=False)
+        axes[0].set_ylim(len(order) - 0.4, -0.6)
+    else:
+        figure.supxlabel(f"{len(order):,} members, the most reliable first", fontsize=10)
+    return figure
+
+
+def _choice_of_k(result: Consensus) -> Figure:
+    scores = result.k_scores
+    if scores is None:
+        raise InputError("there is no choice of K to plot: solve with n_clusters='auto'")
+    figure = _Picture(figsize=(9, 2.8), layout="constrained")
+    ax = figure.subplots()
+    colours = [_INK if k == result.n_clusters else _MUTED for k in scores.index]
+    ax.bar(scores.index, scores.to_numpy(), 0.7, color=colours)
+    ax.set(xlabel="Number of clusters, K", ylabel="Score")
+    ax.set_title(f"K = {result.n_clusters} was chosen", fontsize=11)
+    ax.xaxis.set_major_locator(MaxNLocator(25, integer=True, min_n_ticks=1))
+    if len(scores):
+        ax.set_xlim(scores.index.min() - 0.7, scores.index.max() + 0.7)
+    _tidy(ax, "y")
+    return figure
+
+
+def _mark_clusters(ax: Axes, labels: np.ndarray, both_axes: bool) -> None:
+    """Number each cluster's block, where there is room for its number."""
+    clusters, starts, counts = np.unique(labels, return_index=True, return_counts=True)
+    room = len(labels) / (22 if both_axes else 45)
+    ticks: list[float] = []
+    names = []
+    for cluster, middle in zip(clusters, starts + counts / 2, strict=True):
+        if not ticks or middle - ticks[-1] >= room * (1 if cluster > 9 else 0.5):
+            ticks.append(middle)
+            names.append(str(cluster))
+    for axis in (ax.xaxis, ax.yaxis) if both_axes else (ax.xaxis,):
+        axis.set_ticks(ticks, names, fontsize=9)
+        axis.set_tick_params(length=0)
+
+
+def _describe_rows(result: Consensus, rows: np.ndarray) -> str:
+    placed = int((result.labels >= 0).sum())
+    if len(rows) == placed:
+        return "Objects by cluster, the surest first"
+    return f"{len(rows):,} of {placed:,} objects by cluster, the surest first (not to scale)"
+
+
+def _drawable(name: str, position: int) -> str:
+    """A member's name, shortened; or its position, if the font lacks the name's script."""
+    font = get_font(findfont(FontProperties()))
+    if not all(font.get_char_index(ord(character)) for character in name):
+        return f"member {position}"
+    half = _NAME_LENGTH // 2
+    return name if len(name) <= _NAME_LENGTH else f"{name[: half - 1]}…{name[-half:]}"
+
+
+def _tidy(ax: Axes, grid: str) -> None:
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.spines[:].set_color(_MUTED)
+    ax.tick_params(length=0, labelsize=9)
+    (ax.xaxis if grid == "x" else ax.yaxis).grid(color="#e4e8ee")
+    ax.set_axisbelow(True)
