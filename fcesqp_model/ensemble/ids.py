@@ -1,6 +1,7 @@
 """Objects' ids: finding them in a table, and joining members on them."""
 
 import re
+import warnings
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_integer_dtype, is_numeric_dtype
 
-from ..errors import InputError
+from ..errors import FcesqpWarning, InputError
 from .member import Member
 
 _UNNAMED = re.compile(r"(Unnamed: 0)?")
@@ -111,7 +112,7 @@ def join(
         check_ids(index, f"member {owners[key]!r}")
     if len({is_numeric_dtype(index) for index in indexes.values()}) > 1:
         indexes = {key: index.astype(str) for key, index in indexes.items()}
-    _refuse_shifted_counters(list(indexes.values()))
+    _check_counters(list(indexes.values()))
     first, *others = indexes.values()
     codes, union = first.append(others).factorize()
     if len(union) > len(first) and is_integer_dtype(union):
@@ -129,12 +130,23 @@ def join(
     return spread, union.set_names(first.names)
 
 
-def _refuse_shifted_counters(indexes: Sequence[pd.Index]) -> None:
-    """Row numbers from pandas and from R would join one object off."""
-    spans = {(i.min(), i.max(), len(i)) for i in indexes if is_integer_dtype(i) and len(i)}
-    if any((0, n - 1, n) in spans and (1, n, n) in spans for _, _, n in spans):
+def _check_counters(indexes: Sequence[pd.Index]) -> None:
+    """Ids that only count rows may not say which object a row is."""
+    counters = [
+        (index[0], len(index))
+        for index in indexes
+        if is_integer_dtype(index) and len(index) and (np.diff(index) == 1).all()
+    ]
+    if any((0, n) in counters and (1, n) in counters for _, n in counters):
         raise InputError(
             "some members number their rows from 0 and others from 1: give them the same ids"
+        )
+    if len(counters) == len(indexes) and {first for first, _ in counters} in ({0}, {1}):
+        warnings.warn(
+            "the members differ in length and their ids only count rows, so the shorter ones are "
+            "taken to lack the last objects",
+            FcesqpWarning,
+            stacklevel=2,
         )
 
 

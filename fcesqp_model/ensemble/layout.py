@@ -164,8 +164,9 @@ def _holds_memberships(frame: pd.DataFrame, is_ensemble: bool) -> bool:
 
 
 def _match_counters(pieces: list[Piece], items: Sequence[tuple[str, Any]]) -> list[Piece]:
-    """Let pandas' default index count as ids beside a shuffled or sampled one."""
-    if not any(piece.ids is not None and is_integer_dtype(piece.ids) for piece in pieces):
+    """Let pandas' default index count as ids beside a shuffled or sampled one, as pandas does."""
+    unnamed = [piece.ids for piece in pieces if piece.ids is not None and piece.ids.name is None]
+    if not any(map(is_integer_dtype, unnamed)):
         return pieces
     indexed = {name for name, data in items if isinstance(data, pd.Series | pd.DataFrame)}
     return [

@@ -30,6 +30,12 @@ def trim(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return column
 
 
+def mark_missing(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Nulls in place of empty cells and the words for "missing"."""
+    missing = pc.is_in(column, pa.array(MISSING))
+    return pc.if_else(missing, None, column) if pc.any(missing).as_py() else column
+
+
 def to_values(column: pa.ChunkedArray, name: object, decimal_comma: bool) -> pd.Series:
     """The column as integers or floats if every cell is one, and otherwise as text.
 
@@ -37,8 +43,7 @@ def to_values(column: pa.ChunkedArray, name: object, decimal_comma: bool) -> pd.
     """
     plain, numbers = column, _cast(column)  # the usual case: nothing but plain numbers
     if numbers is None:
-        missing = pc.is_in(column, pa.array(MISSING))
-        column = pc.if_else(missing, None, column) if pc.any(missing).as_py() else column
+        column = mark_missing(column)
         plain, numbers = column, _cast(column)
     if numbers is None and _starts_with_numbers(column):
         plain = _plain_numbers(column, name, decimal_comma)

@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 
 from ..ensemble.ids import check_ids, id_columns, is_unnamed, own_ids
 from ..errors import FcesqpWarning, InputError
-from .cells import to_ids, to_values, trim
+from .cells import mark_missing, to_ids, to_values, trim
 from .delimited import split_text
 from .header import find_start, refuse_totals
 
@@ -83,7 +83,10 @@ def read_table(
             grid, separator = split_text(data, kind in (".csv", ".tsv"))
         names, texts = _cut_table(grid, header, None if quiet else path)
         values = [
-            to_values(t, name, separator == ";") for name, t in zip(names, texts, strict=True)
+            mark_missing(text).to_pandas()
+            if str(name) in ignore
+            else to_values(text, name, separator == ";")
+            for name, text in zip(names, texts, strict=True)
         ]
         frame = pd.DataFrame(dict(enumerate(values)), copy=False).set_axis(names, axis=1)
     if frame.empty:

@@ -175,6 +175,17 @@ def test_a_folder_of_members_is_joined_on_ids(save, tmp_path):
     np.testing.assert_array_equal(ensemble.members[3].values, SOFT[::-1])
 
 
+def test_a_file_without_ids_is_matched_by_position(save):
+    files = [save("id,km\n2,0\n1,0\n3,1\n", "a.csv"), save("0\n1\n1\n", "b.csv")]
+    assert labels(read_ensemble(files)) == [[0, 0, 1], [0, 1, 1]]
+
+
+def test_row_numbers_do_not_hide_unequal_lengths(save):
+    files = [save(",x\n1,0\n2,0\n3,1\n", "a.csv"), save(",x\n1,0\n2,1\n", "b.csv")]
+    with pytest.warns(FcesqpWarning, match="differ in length"):
+        assert labels(read_ensemble(files)) == [[0, 0, 1], [0, 1, "-"]]
+
+
 def test_files_with_one_name_stay_apart(save):
     files = [save("0\n0\n1\n", "a/labels.csv"), save("0\n1\n1\n", "b/labels.csv")]
     assert labels(read_ensemble(files)) == [[0, 0, 1], [0, 1, 1]]
