@@ -21,6 +21,7 @@ from .table import SUFFIXES, TEXT_SUFFIXES, find_column, kind_of, load_arrays, r
 PathName = str | PathLike[str]
 
 _SAMPLE = 10_000
+_NOTES = re.compile(r"(note|remark|comment|description)s?", re.IGNORECASE)
 
 
 def read_ensemble(
@@ -53,7 +54,7 @@ def read_ensemble(
         for name, data in found.items():
             if isinstance(data, pd.DataFrame):
                 ignored |= ignore & set(map(str, data.columns))
-                data = data.drop(columns=[c for c in data.columns if str(c) in ignore])
+                data = _drop_columns(data, ignore, path)
             members[f"{stem}_{name}" if name in members else name] = data
     if ignore - ignored:
         raise InputError(f"no input file has a column {min(ignore - ignored)!r}")
@@ -189,6 +190,17 @@ def _read_members(
         raise InputError("expected vectors of labels or matrices of memberships")
     index = None if ids is None else pd.Index(ids, name="id")
     return {name: pd.DataFrame(array, index=index, copy=False) for name, array in arrays.items()}
+
+
+def _drop_columns(table: pd.DataFrame, ignore: Collection[str], path: Path) -> pd.DataFrame:
+    """The table without the ignored columns, and without those whose name says they are notes."""
+    dropped = [name for name in table.columns if str(name) in ignore]
+    for name in table.columns:
+        if name not in dropped and _NOTES.fullmatch(str(name)):
+            message = f"{path}: column {name!r} is left out as notes; rename it if it is a member"
+            warnings.warn(message, FcesqpWarning, stacklevel=3)
+            dropped.append(name)
+    return table.drop(columns=dropped) if dropped else table
 
 
 def _read_square(path: Path, id_column: str | None, header: bool | None) -> pd.DataFrame:

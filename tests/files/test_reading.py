@@ -186,6 +186,11 @@ def test_row_numbers_do_not_hide_unequal_lengths(save):
         assert labels(read_ensemble(files)) == [[0, 0, 1], [0, 1, "-"]]
 
 
+def test_a_column_of_notes_is_not_a_member(save):
+    with pytest.warns(FcesqpWarning, match="'Remarks' is left out"):
+        assert read_ensemble(save("km,Remarks\n0,ok\n0,\n1,check\n")).names == ["km"]
+
+
 def test_files_with_one_name_stay_apart(save):
     files = [save("0\n0\n1\n", "a/labels.csv"), save("0\n1\n1\n", "b/labels.csv")]
     assert labels(read_ensemble(files)) == [[0, 0, 1], [0, 1, 1]]
