@@ -6,7 +6,7 @@ The same passes run on the blocks of an ensemble in memory and on the partitions
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from .ensemble import Member
 from .jit import thread_count
@@ -25,6 +25,18 @@ class Blocks(Protocol):
         """Call ``visit(members, first_position)`` on each block and ``join`` results in order."""
 
 
+def is_dask(data: Any) -> bool:
+    """Whether ``data`` is a Dask collection, or a list or dict that holds one."""
+    items = (
+        data.values()
+        if isinstance(data, dict)
+        else data
+        if isinstance(data, list | tuple)
+        else [data]
+    )
+    return any(hasattr(type(item), "__dask_graph__") for item in items)
+
+
 class LocalBlocks:
     """Views of members that are in memory, visited on all threads."""
 
@@ -32,7 +44,7 @@ class LocalBlocks:
         self.members, self.progress = members, progress
         self.n_objects = len(members[0].values)
         width = sum(1 if member.is_crisp else member.n_clusters for member in members)
-        self.size = min(max(2_000_000 // width, 4096), 65_536)
+        self.size = min(max(1_000_000 // width, 4096), 65_536)
 
     def fold(self, visit: Callable[[Members, int], T], join: Callable[[T, T], T], stage: str) -> T:
         if self.n_objects <= self.size:

@@ -1,8 +1,10 @@
-"""Projection of memberships onto the simplex (Eqs. 18-2 and 18-3)."""
+"""Projection onto the simplex (Eqs. 18-2 and 18-3), and a projected gradient step."""
 
 import numpy as np
 
 from .jit import kernel
+
+LANES = 64
 
 
 def project_rows(membership: np.ndarray) -> np.ndarray:
@@ -42,3 +44,33 @@ def project_columns(points: np.ndarray, k: int) -> None:
         for i in range(n):
             value = points[j, i] - threshold[i]
             points[j, i] = value if value > zero else zero
+
+
+def padded_columns(membership: np.ndarray) -> np.ndarray:
+    """The transpose in float32, padded with zeros so that vectorised loops have no remainder."""
+    n, k = membership.shape
+    columns = np.zeros((k + -k % 4, n + -n % LANES), np.float32)
+    columns[:k, :n] = membership.T
+    return columns
+
+
+@kernel
+def advance(
+    point: np.ndarray,
+    ahead: np.ndarray,
+    gradient: np.ndarray,
+    steps: np.ndarray,
+    momentum: float,
+    k: int,
+) -> None:
+    """Step from ``ahead`` to the next ``point``, and look ahead of that again, both in place."""
+    for j in range(k):
+        for i in range(len(steps)):
+            ahead[j, i] -= steps[i] * gradient[j, i]
+    project_columns(ahead, k)
+    push = np.float32(momentum)
+    for j in range(k):
+        for i in range(len(steps)):
+            new = ahead[j, i]
+            ahead[j, i] = new + push * (new - point[j, i])
+            point[j, i] = new

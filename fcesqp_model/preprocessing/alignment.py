@@ -67,7 +67,9 @@ def map_members(panel: Panel, sample: Sample, guide: Guide, n_clusters: int) -> 
             placed = np.flatnonzero(member.labels >= 0)
             largest = member.values[placed, member.labels[placed]].mean()
             harden = len(used) * largest < _NEARLY_UNIFORM
-        mappings.append(Mapping(table, group, allowed, affinity, harden, min(len(used) / n_clusters, 1)))
+        mappings.append(
+            Mapping(table, group, allowed, affinity, harden, min(len(used) / n_clusters, 1))
+        )
     return mappings
 
 

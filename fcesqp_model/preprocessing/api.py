@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from ..arguments import check_choice, check_n_clusters
-from ..blocks import Blocks, LocalBlocks
-from ..ensemble import Member, as_ensemble
+from ..blocks import Blocks, LocalBlocks, Members
+from ..ensemble import as_ensemble
 from ..limits import MAX_CONSENSUS_CLUSTERS, MAX_MATRIX_ROWS, check_limit, check_matrix_rows
 from ..problem import LOSSES, Problem
 from .choose_k import score_cluster_counts
 from .coassociation import coassociation, stack
-from .distinct import distinct_rows, rows_of_objects
+from .merging import merge_identical, rows_of_objects
 from .reliability import fnmi_of, rdfci_of, strips_of
 from .rows import placed_by_any
 from .sample import Sample, draw_sample
@@ -63,7 +63,7 @@ def target_matrix(ensemble: Any, n_clusters: int | str, target: str = "matched")
     return matrix_of(fitted, ensemble.members)
 
 
-def matrix_of(target: Target, members: tuple[Member, ...]) -> np.ndarray:
+def matrix_of(target: Target, members: Members) -> np.ndarray:
     matrix, unplaced = coassociation(target.factor(target.view(members))), ~placed_by_any(members)
     matrix[unplaced] = matrix[:, unplaced] = 0
     return matrix
@@ -85,7 +85,7 @@ def ensemble_problem(
     blocks = LocalBlocks(ensemble.members)
     fitted = prepare(blocks, n_clusters, target, ensemble.weights).target
     apart = None if merge else np.arange(ensemble.n_objects)
-    rows = distinct_rows(blocks, fitted, MAX_MATRIX_ROWS, apart)
+    rows = merge_identical(blocks, fitted, MAX_MATRIX_ROWS, apart)
     check_matrix_rows(ensemble.n_objects if rows is None else len(rows.keys))
     assert rows is not None
     return rows.problem(fitted, loss), rows_of_objects(ensemble.members, fitted, rows.keys, apart)

@@ -13,7 +13,9 @@ def stack(members: Members, weights: np.ndarray) -> np.ndarray | csr_array:
     """B, with B Bᵀ = Σ_b weight_b · U_b U_bᵀ: the weighted members side by side."""
     edges, n = cluster_edges([member.n_clusters for member in members]), len(members[0].values)
     if edges[-1] > _MAX_DENSE_COLUMNS and all(member.is_crisp for member in members):
-        return sparse_stack(np.array([member.values for member in members]), edges, np.sqrt(weights))
+        return sparse_stack(
+            np.array([member.values for member in members]), edges, np.sqrt(weights)
+        )
     factor = np.zeros((n, edges[-1]))
     for member, root, first in zip(members, np.sqrt(weights), edges, strict=False):
         if member.is_crisp:

@@ -7,8 +7,6 @@ import numpy as np
 from ..jit import kernel, thread_map
 from .similarity import add_contingency, cluster_edges
 
-_THETA = 0.4  # Huang, Wang and Lai (2018)
-
 
 @dataclass(frozen=True)
 class Agreement:
@@ -41,20 +39,22 @@ def measure_agreement(labels: np.ndarray, sizes: np.ndarray, counts: np.ndarray)
     return Agreement(split, *(pairs + pairs.transpose(0, 2, 1)))
 
 
-def entropy_weights(split: np.ndarray, member_weights: np.ndarray) -> np.ndarray:
+def entropy_weights(split: np.ndarray, member_weights: np.ndarray, theta: float) -> np.ndarray:
     """Each cluster's weight, exp(−mean entropy / θ), scaled so that the largest is 1."""
     known = ~np.isnan(split)
     entropy = np.where(known, split, 0) @ member_weights / (known @ member_weights)
-    return np.exp((entropy.min() - entropy) / _THETA)
+    return np.exp((entropy.min() - entropy) / theta)
 
 
 def cluster_weights(
     labels: np.ndarray, sizes: np.ndarray, weights: np.ndarray | None = None
 ) -> np.ndarray:
-    """The weight of each cluster of the β × n ``labels``: high where no member splits it."""
+    """Huang, Wang and Lai's (2018) weight of each cluster of the β × n ``labels``, at θ = 0.4."""
     counts = np.ones(labels.shape[1]) if weights is None else np.asarray(weights, np.float64)
     labels = np.ascontiguousarray(labels, np.int32)
-    return entropy_weights(measure_agreement(labels, sizes, counts).split, np.ones(len(labels)))
+    return entropy_weights(
+        measure_agreement(labels, sizes, counts).split, np.ones(len(labels)), 0.4
+    )
 
 
 @kernel

@@ -40,11 +40,11 @@ def find_guide(panel: Panel, sample: Sample, n_clusters: int) -> Guide:
     mean, weights = cell_means(cells, panel.counts)
     similarity = _gram(mean @ points) + _FUZZY_HINT * _fuzzy_overlap(panel, sample, cells)
     groups = average_linkage(similarity, weights, n_clusters)
-    rival = _without_small_groups(similarity, weights, groups, n_clusters)
-    if rival is not None:
+    rival, kept = _without_small_groups(similarity, weights, groups, n_clusters)
+    if not kept.all():
         # The more objects a small group has, the cleaner the split that replaces it must be.
-        lost = _smallest_groups(groups, weights, n_clusters).max()
-        if _confusion(panel, spectrum.incidence, rival[cells]) < min(0.5, 2 / lost):
+        lost = np.bincount(groups, weights)[_is_small(groups, weights, n_clusters)].max()
+        if _confusion(panel, spectrum.incidence, rival[cells], kept[cells]) < min(0.5, 2 / lost):
             groups = rival
     groups, centres = _settle(points, panel.counts, groups[cells])
     affinity = np.zeros((len(modes), n_clusters))
@@ -91,33 +91,37 @@ def _is_small(groups: np.ndarray, weights: np.ndarray, n_clusters: int) -> np.nd
     return np.bincount(groups, weights) < _SMALL * weights.sum() / n_clusters
 
 
-def _smallest_groups(groups: np.ndarray, weights: np.ndarray, n_clusters: int) -> np.ndarray:
-    return np.bincount(groups, weights)[_is_small(groups, weights, n_clusters)]
-
-
 def _without_small_groups(
     similarity: np.ndarray, weights: np.ndarray, groups: np.ndarray, n_clusters: int
-) -> np.ndarray | None:
-    """K groups of which none is small, if ``groups`` has a small one and the rest allow it."""
-    kept = np.arange(len(groups))
-    while (small := _is_small(groups, weights[kept], n_clusters)).any():
-        kept = kept[~small[groups]]
-        if len(kept) < n_clusters:
-            return None
-        groups = average_linkage(similarity[np.ix_(kept, kept)], weights[kept], n_clusters)
-    if len(kept) == len(weights):
-        return None
-    rival = (cell_means(groups, weights[kept])[0] @ similarity[kept]).argmax(axis=0)
-    rival[kept] = groups
-    return rival
+) -> tuple[np.ndarray, np.ndarray]:
+    """K groups formed without any small one, and which items formed them.
+
+    The other items join their nearest group. If too few items are left, ``groups`` stand.
+    """
+    kept, rest = np.ones(len(groups), bool), groups
+    while (small := _is_small(rest, weights[kept], n_clusters)).any():
+        kept[kept] = ~small[rest]
+        if kept.sum() < n_clusters:
+            return groups, np.ones(len(groups), bool)
+        rest = average_linkage(similarity[np.ix_(kept, kept)], weights[kept], n_clusters)
+    rival = (cell_means(rest, weights[kept])[0] @ similarity[kept]).argmax(axis=0)
+    rival[kept] = rest
+    return rival, kept
 
 
-def _confusion(panel: Panel, incidence: csr_array, groups: np.ndarray) -> float:
-    """The median member's ratio of co-association between and within groups, at the worst pair."""
-    shares = (cell_means(groups, panel.counts)[0] @ incidence).toarray()
-    profiles = np.split(shares, cluster_edges(panel.sizes)[1:-1], axis=1)
-    ratios = np.median([_gram(_unit(profile)) for profile in profiles], axis=0)
-    return float(np.triu(ratios, 1).max())
+def _confusion(panel: Panel, incidence: csr_array, groups: np.ndarray, kept: np.ndarray) -> float:
+    """How badly the members mix up two of ``groups``, judged on the ``kept`` objects.
+
+    A member's ratio of co-association between and within groups is taken at its worst pair. The
+    result is the upper quartile over the members with enough clusters to keep all groups apart.
+    """
+    shares = (cell_means(groups, panel.counts * kept)[0] @ incidence).toarray()
+    ratios = [
+        np.triu(_gram(_unit(profile)), 1).max()
+        for profile in np.split(shares, cluster_edges(panel.sizes)[1:-1], axis=1)
+        if np.count_nonzero(profile.any(axis=0)) >= len(profile)
+    ]
+    return float(np.quantile(ratios, 0.75)) if ratios else 1.0
 
 
 def _settle(

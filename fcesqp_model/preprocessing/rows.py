@@ -15,6 +15,10 @@ def take(members: Members, rows: np.ndarray | slice) -> list[Member]:
     return [member.take(rows) for member in members]
 
 
+def chunks(n: int, size: int = 2048) -> list[slice]:
+    return [slice(start, min(start + size, n)) for start in range(0, n, size)]
+
+
 def concatenate(parts: Sequence[Members]) -> list[Member]:
     """The objects of several blocks, one after the other."""
     return [

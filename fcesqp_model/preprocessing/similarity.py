@@ -29,7 +29,9 @@ def similarity_strips(members: Sequence[Member], counts: np.ndarray) -> list[np.
     first = cluster_edges(np.diff(edges) * ~crisp)
     step = _BLOCK if fuzzy else max(n, 1)
 
-    strips = [np.zeros((k, edges[-1] - end)) for k, end in zip(np.diff(edges), edges[1:], strict=True)]
+    strips = [
+        np.zeros((k, edges[-1] - end)) for k, end in zip(np.diff(edges), edges[1:], strict=True)
+    ]
     for start in range(0, n, step):
         rows = slice(start, min(start + step, n))
         labels = np.empty((len(members), rows.stop - start), np.int32)

@@ -11,6 +11,7 @@ from .screening import Panel
 
 _MAX_DENSE = 800  # clusters; above this, only the leading modes are computed
 _POWER_STEPS = 4
+_THETA = 0.6
 
 
 @dataclass(frozen=True)
@@ -31,12 +32,13 @@ class Spectrum:
 def walk_spectrum(panel: Panel, rank: int) -> Spectrum:
     """Up to ``rank`` modes of W = Aᵀ Dx⁻¹ A, normalised by its row sums, where A = H·diag(e).
 
-    A cluster's weight e is high if other members seldom split it. The factor size^(−¼) keeps a
-    large cluster, which links many more pairs, from drowning the small ones.
+    A cluster's weight e is high if other members seldom split it, above all the finer ones, which
+    have the most chance to. Dividing by √size keeps a large cluster, which links many more pairs,
+    from drowning the small ones.
     """
     incidence = panel.incidence()
     size = incidence.T @ panel.counts
-    e = entropy_weights(panel.agreement.split, panel.weights) * size**-0.25
+    e = entropy_weights(panel.agreement.split, panel.weights * panel.sizes, _THETA) / np.sqrt(size)
     e = np.maximum(e / e.max(), 1e-12) * np.repeat(panel.weights, panel.sizes)
     row_scale = np.sqrt(panel.counts / np.maximum(incidence @ e, 1e-300))
     column_scale = np.sqrt(e / size)  # e over the root of W's row sums, which are e·size

@@ -99,14 +99,11 @@ def fit_target(
     if weights is None:
         reliability = rdfci_of(fnmi_of(strips_of(blocks, target.view)))
         if kind == "matched":
-            reliability *= [mapping.resolution**POWER for mapping in mappings]
+            reliability *= [mapping.resolution for mapping in mappings]
         if reliability.sum() > 1e-12:
             target = replace(target, weights=reliability)
     total = len(panel.chosen) if kind == "paper" else target.weights.sum()
     return replace(target, weights=target.weights / total)
-
-
-POWER = 1
 
 
 def _notes(sample: Sample, faults: dict[int, str]) -> list[str]:

@@ -1,14 +1,32 @@
 """Memberships to start a solver from, and the numbering of the clusters that come back."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
+from ..errors import InputError
 from ..kmeans import kmeans
 from ..problem import Problem
 from ..simplex import project_rows
+from ..source import as_numbers
 
 __all__ = ["informed_starts", "project_rows", "random_start", "renumber"]
+
+
+def check_start(
+    start: Any, shape: tuple[int, int], rows: np.ndarray | slice = slice(None)
+) -> np.ndarray:
+    """The ``rows`` of a user's start, which must be memberships."""
+    membership = np.empty(0) if isinstance(start, str) else as_numbers(start, "start")
+    if membership.shape != shape:
+        raise InputError(f'start must be "random" or a membership matrix of shape {shape}')
+    membership = membership[rows]
+    valid = (membership.min(axis=1) > -1e-6) & (np.abs(membership.sum(axis=1) - 1) < 0.05)
+    if not valid.all():
+        row = np.arange(shape[0])[rows][valid.argmin()]
+        raise InputError(f"row {row} of start must be non-negative and sum to 1")
+    return project_rows(membership)
 
 
 def random_start(problem: Problem, rng: np.random.Generator) -> np.ndarray:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from fcesqp_model.simplex import project_rows
+from fcesqp_model.simplex import advance, project_rows
 from fcesqp_model.solving.contract import Outcome, Solver, Task
 
-from .native_kernels import advance, sweep
+from .native_kernels import sweep
 
 
 class Native(Solver):

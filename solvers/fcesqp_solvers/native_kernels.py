@@ -7,7 +7,6 @@ that every loop runs over objects and vectorises.
 import numpy as np
 
 from fcesqp_model.jit import kernel
-from fcesqp_model.simplex import project_columns
 
 
 @kernel
@@ -77,25 +76,3 @@ def sweep(
             g_a[k] += sum_a
             g_b[k] += sum_b
     return smooth, absolute
-
-
-@kernel
-def advance(
-    point: np.ndarray,
-    ahead: np.ndarray,
-    gradient: np.ndarray,
-    steps: np.ndarray,
-    momentum: float,
-    k: int,
-) -> None:
-    """Step from ``ahead`` to the next ``point``, and look ahead of that again, both in place."""
-    for j in range(k):
-        for i in range(len(steps)):
-            ahead[j, i] -= steps[i] * gradient[j, i]
-    project_columns(ahead, k)
-    push = np.float32(momentum)
-    for j in range(k):
-        for i in range(len(steps)):
-            new = ahead[j, i]
-            ahead[j, i] = new + push * (new - point[j, i])
-            point[j, i] = new
