@@ -11,7 +11,7 @@ from ..jit import kernel
 from ..preprocessing.merging import WeightedRows, find_rows, object_keys
 from ..preprocessing.rows import chunks, distinct, placed_by_any, take
 from ..preprocessing.target import Target
-from ..simplex import advance, padded_columns, project_rows
+from ..simplex import advance, aligned_zeros, from_columns, project_rows, spread, to_columns
 
 # The width within which abs is smoothed, for each step.
 _WIDTHS = {"absolute": np.geomspace(0.1, 0.004, 16), "squared": np.full(12, 1e3)}
@@ -74,23 +74,20 @@ class Placer:
         return membership
 
     def _fit(self, view: Members) -> np.ndarray:
-        k = self.membership.shape[1]
-        anchors, n = padded_columns(self.membership), len(self.membership)
-        weights = np.zeros(anchors.shape[1], np.float32)
+        (n, k), anchors = self.membership.shape, to_columns(self.membership)
+        weights = aligned_zeros(1, anchors.shape[1])[0]
         weights[:n] = self.anchors.counts / self.anchors.counts.sum()
         factor = np.zeros((self.anchors.factor.shape[1], len(weights)), np.float32)
         factor[:, :n] = self.anchors.factor.T
-        # Only differences between clusters move a point on the simplex.
-        centred = (self.membership - 1 / k) * np.sqrt(weights[:n, None])
-        step = 1 / max(np.linalg.eigvalsh(centred.T @ centred)[-1], 1e-12)
+        step, widths = 1 / spread(anchors, weights), _WIDTHS[self.loss]
         fitted = project_rows(self.target.vote(view) @ self.from_votes)
         for rows in chunks(len(fitted)):
             targets = self.target.factor(take(view, rows)).astype(np.float32) @ factor
             for tile in chunks(len(targets), _TILE):
-                point = padded_columns(fitted[rows][tile])
-                _descend(targets[tile], anchors, weights, point, k, step, _WIDTHS[self.loss])
-                fitted[rows][tile] = point[:k, : len(targets[tile])].T
-        return project_rows(fitted)
+                point = to_columns(fitted[rows][tile])
+                _descend(targets[tile], anchors, weights, point, k, step, widths)
+                fitted[rows][tile] = from_columns(point, len(targets[tile]), k)
+        return fitted
 
 
 @kernel
@@ -105,12 +102,13 @@ def _descend(
 ) -> None:
     """Accelerated projected gradient on each column of ``point``, with a shrinking Huber width."""
     ahead, gradient = point.copy(), np.zeros_like(point)
-    steps, slope = np.full(point.shape[1], step, np.float32), np.empty_like(weights)
+    steps, slope = np.full(point.shape[1], step, np.float32), aligned_zeros(1, len(weights))[0]
+    uniform = np.float32(1 / k)
     for iteration in range(len(widths)):
         eps = np.float32(widths[iteration])
         for i in range(len(targets)):
             for m in range(len(weights)):
-                slope[m] = -targets[i, m]
+                slope[m] = uniform - targets[i, m]
             for j in range(0, len(anchors), 4):
                 a, b, c, d = ahead[j, i], ahead[j + 1, i], ahead[j + 2, i], ahead[j + 3, i]
                 for m in range(len(weights)):

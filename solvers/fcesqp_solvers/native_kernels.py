@@ -1,12 +1,9 @@
-"""The native solver's inner loops.
-
-Memberships are held transposed, as float32, and padded with zero rows to a multiple of four, so
-that every loop runs over objects and vectorises.
-"""
+"""The native solver's inner loop: one pass over the pairs gives the loss and its gradient."""
 
 import numpy as np
 
 from fcesqp_model.jit import kernel
+from fcesqp_model.simplex import LANES, aligned_zeros
 
 
 @kernel
@@ -17,62 +14,72 @@ def sweep(
     width: float,
     first: int,
     last: int,
-    gradient: np.ndarray,
-    curvature: np.ndarray,
+    out: np.ndarray,
 ) -> tuple[float, float]:
-    """Visit the pairs (k, l) with ``first`` ≤ k < ``last`` and l in k's block of 32 or before it.
+    """Visit the pairs below the diagonal in the rows from ``first`` to ``last``, two rows at once.
 
-    Writes their share of the Huber loss's gradient (over 2 w_k) and of the weight of each row's
-    residuals that lie within ``width``. Returns their share of the Huber and the absolute loss.
+    ``point`` is transposed and padded. Writes these pairs' share of the Huber loss's gradient
+    (over 2 w_k) to ``out[:-1]``, and of each row's curvature, Σ_l w_l min(1, width/|residual|),
+    to ``out[-1]``. Returns their share of the Huber loss and of the absolute loss.
     """
-    n = len(weights)
     zero, half, eps = np.float32(0), np.float32(0.5), np.float32(width)
-    slope, share = np.empty(n, np.float32), weights.copy()
-    gradient.fill(0)
-    curvature.fill(0)
+    scratch = aligned_zeros(3, len(weights))
+    slope_0, slope_1, share, curve = scratch[0], scratch[1], scratch[2], out[-1]
+    out.fill(0)
     smooth = absolute = 0.0
-    for k in range(first, last):
-        # Pairs within a block of 32 are visited in both orders, each at half weight, so that the
-        # loops below have no remainder.
-        block = k - k % 32
-        end = block + 32
+    for k in range(first, last, 2):
+        # A block on the diagonal is visited whole, at half weight, so no loop has a remainder.
+        block = k - k % LANES
+        end = block + LANES
         if k == block:
             for m in range(end):
                 share[m] = half if m >= block else np.float32(1)
-        w_k = weights[k]
-        if w_k == 0:
-            continue
+        w_0, w_1 = weights[k], weights[k + 1]
+
         for m in range(end):
-            slope[m] = -matrix[k, m]
+            slope_0[m], slope_1[m] = -matrix[k, m], -matrix[k + 1, m]
         for j in range(0, len(point), 4):
             a, b, c, d = point[j], point[j + 1], point[j + 2], point[j + 3]
-            a_k, b_k, c_k, d_k = a[k], b[k], c[k], d[k]
+            a_0, b_0, c_0, d_0 = a[k], b[k], c[k], d[k]
+            a_1, b_1, c_1, d_1 = a[k + 1], b[k + 1], c[k + 1], d[k + 1]
             for m in range(end):
-                slope[m] += a_k * a[m] + b_k * b[m] + c_k * c[m] + d_k * d[m]
-        row_smooth = row_absolute = row_curvature = zero
+                a_m, b_m, c_m, d_m = a[m], b[m], c[m], d[m]
+                slope_0[m] += a_0 * a_m + b_0 * b_m + c_0 * c_m + d_0 * d_m
+                slope_1[m] += a_1 * a_m + b_1 * b_m + c_1 * c_m + d_1 * d_m
+
+        huber = plain = curve_0 = curve_1 = zero
         for m in range(end):
-            residual = slope[m]
-            clipped = residual if residual < eps else eps
-            clipped = clipped if clipped > -eps else -eps
-            inside = share[m] if clipped == residual else zero
-            slope[m] = clipped * share[m]
-            row_smooth += weights[m] * slope[m] * (residual - half * clipped)
-            row_absolute += weights[m] * share[m] * abs(residual)
-            row_curvature += weights[m] * inside
-            curvature[m] += w_k * inside
-        curvature[k] += row_curvature
-        smooth += 2.0 * w_k * row_smooth
-        absolute += 2.0 * w_k * row_absolute
+            r_0, r_1, h, w = slope_0[m], slope_1[m], share[m], weights[m]
+            c_0, c_1 = r_0 if r_0 < eps else eps, r_1 if r_1 < eps else eps
+            c_0, c_1 = c_0 if c_0 > -eps else -eps, c_1 if c_1 > -eps else -eps
+            size_0, size_1 = abs(r_0), abs(r_1)
+            ratio_0 = h * eps / (size_0 if size_0 > eps else eps)
+            ratio_1 = h * eps / (size_1 if size_1 > eps else eps)
+            slope_0[m], slope_1[m] = c_0 * h, c_1 * h
+            huber += w * h * (w_0 * c_0 * (r_0 - half * c_0) + w_1 * c_1 * (r_1 - half * c_1))
+            plain += w * h * (w_0 * size_0 + w_1 * size_1)
+            curve_0 += w * ratio_0
+            curve_1 += w * ratio_1
+            curve[m] += w_0 * ratio_0 + w_1 * ratio_1
+        curve[k] += curve_0
+        curve[k + 1] += curve_1
+        smooth += 2.0 * huber
+        absolute += 2.0 * plain
+
         for j in range(0, len(point), 2):
-            a, b, g_a, g_b = point[j], point[j + 1], gradient[j], gradient[j + 1]
-            a_k, b_k = w_k * a[k], w_k * b[k]
-            sum_a = sum_b = zero
+            a, b, gradient_a, gradient_b = point[j], point[j + 1], out[j], out[j + 1]
+            a_0, b_0, a_1, b_1 = w_0 * a[k], w_0 * b[k], w_1 * a[k + 1], w_1 * b[k + 1]
+            sum_a_0 = sum_b_0 = sum_a_1 = sum_b_1 = zero
             for m in range(end):
-                weighted = slope[m] * weights[m]
-                sum_a += weighted * a[m]
-                sum_b += weighted * b[m]
-                g_a[m] += slope[m] * a_k
-                g_b[m] += slope[m] * b_k
-            g_a[k] += sum_a
-            g_b[k] += sum_b
+                s_0, s_1, a_m, b_m = slope_0[m], slope_1[m], a[m] * weights[m], b[m] * weights[m]
+                sum_a_0 += s_0 * a_m
+                sum_b_0 += s_0 * b_m
+                sum_a_1 += s_1 * a_m
+                sum_b_1 += s_1 * b_m
+                gradient_a[m] += s_0 * a_0 + s_1 * a_1
+                gradient_b[m] += s_0 * b_0 + s_1 * b_1
+            gradient_a[k] += sum_a_0
+            gradient_b[k] += sum_b_0
+            gradient_a[k + 1] += sum_a_1
+            gradient_b[k + 1] += sum_b_1
     return smooth, absolute
