@@ -51,10 +51,18 @@ def run(args: argparse.Namespace) -> int:
     elif args.matrix:
         _refuse([name for name in _given(args) if name in ("report", "ignore")], "--matrix")
     data = common.read_input(args)
+    from ..explain import scores
+
     classes = common.read_true_classes(args, data.index)
     result = _solve(data, args)
-    common.emit(result, args, inputs, None if classes is None else _scores(result, classes))
-    return 0 if getattr(result, "feasible", True) else INFEASIBLE
+    common.emit(
+        result,
+        args,
+        inputs,
+        None if classes is None else scores(classes, result.labels, data.index),
+    )
+    broken = not getattr(result, "feasible", True) or getattr(result, "violations", None)
+    return INFEASIBLE if broken else 0
 
 
 def _solve(data: Any, args: argparse.Namespace) -> Any:
@@ -72,12 +80,6 @@ def _solve(data: Any, args: argparse.Namespace) -> Any:
     from ..pipeline import consensus
 
     return consensus(data, args.n_clusters, target=args.target, **keywords)
-
-
-def _scores(result: Any, classes: Any) -> dict[str, float]:
-    from ..metrics import adjusted_rand, nmi
-
-    return {"nmi": nmi(classes, result.labels), "ari": adjusted_rand(classes, result.labels)}
 
 
 def _run_distributed(args: argparse.Namespace) -> int:

@@ -47,7 +47,8 @@ def _page(result: Consensus, scores: Mapping[str, float]) -> str:
         _heading(
             "Clusters",
             "Each thin bar is an object. Its solid part is its membership in its own cluster, and "
-            "the pale parts belong to the other clusters.",
+            "the pale parts belong to the other clusters. Stability, from 0 to 1, is how firmly "
+            "the members keep a cluster's objects together.",
         ),
         _picture(result, "membership", "Memberships of the objects, stacked"),
         _table(result.cluster_table(), "cluster", _cluster_name),
@@ -68,11 +69,15 @@ def _page(result: Consensus, scores: Mapping[str, float]) -> str:
         _heading(
             "Members",
             "Reliability is how much a member agrees with the other members. Weight is its share "
-            "in the matrix that was fitted.",
+            "in the matrix that was fitted. Agreement is 1 if its labels are the consensus's.",
         ),
         _picture(result, "reliability", "Reliability, weight and agreement of each member"),
         _table(members.iloc[np.argsort(-np.asarray(result.reliability), kind="stable")], "member"),
-        _heading("Least certain objects", "These lie most evenly between clusters."),
+        _heading(
+            "Least certain objects",
+            "Uncertainty runs from 0, for an object in one cluster only, to 1, for an object "
+            "spread evenly over all.",
+        ),
         _table(_least_certain(result), "object"),
         _heading("Run", "The summary, as the command line prints it."),
         f"<pre>{escape(_clip(result.summary(), 4000))}</pre>\n</html>\n",
@@ -82,13 +87,14 @@ def _page(result: Consensus, scores: Mapping[str, float]) -> str:
 
 def _key_figures(result: Consensus, scores: Mapping[str, float]) -> str:
     unplaced = int((result.labels < 0).sum())
-    error = "" if result.objective_error is None else f" ± {result.objective_error:.2g}"
+    error = "" if result.objective_error is None else f" (estimate, ± {result.objective_error:.2g})"
     figures = {
         "Objects": f"{len(result.labels):,}",
         **({"Not placed": f"{unplaced:,}"} if unplaced else {}),
         "Clusters": f"{result.n_clusters:,}",
-        "Objective" + (" (estimate)" if error else ""): f"{result.objective:.4g}{error}",
+        f"Objective{error}": f"{result.objective:.4g}",
         f"Solver: {result.solver}": result.status.replace("_", " "),
+        **({} if result.feasible else {"Constraints": "not met"}),
         **{f"Against the classes: {name}": f"{score:.3f}" for name, score in scores.items()},
     }
     tiles = (f"<div><dt>{escape(k)}</dt><dd>{escape(v)}</dd></div>" for k, v in figures.items())
@@ -157,7 +163,7 @@ def _cell(value: object) -> str:
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
     if isinstance(value, float):
-        return f"{value:.3f}" if value == 0 or abs(value) >= 0.01 else f"{value:.2g}"
+        return f"{value:,.1f}" if value >= 100 else f"{value:.{4 if 5e-5 < value < 0.01 else 3}f}"
     return f"{value:,}" if isinstance(value, int) else _name(value)
 
 

@@ -26,7 +26,10 @@ NAMED_MEMBERS = 40  # more than these are drawn by rank
 _KEPT_PER_CLUSTER = 8
 _NAME_LENGTH = 28
 _INK, _MUTED = "#2b5f9e", "#aab4c0"
-_COLOURS = [to_hex(colormaps["tab20"](j)) for j in (*range(0, 20, 2), *range(1, 20, 2))]
+_COLOURS = [
+    *(to_hex(colormaps["tab10"](j)) for j in range(10)),
+    *(to_hex(colormaps["tab20b"](j)) for j in (0, 8, 4, 12, 16, 2, 9, 5, 14, 18)),
+]
 
 
 class _Picture(Figure):
@@ -86,11 +89,13 @@ def _coassociation(result: Consensus) -> Figure:
         "The ensemble's co-association, R": result.coassociation(rows),
         "The consensus, P Pᵀ": membership @ membership.T,
     }
-    figure = _Picture(figsize=(9, 4.4), layout="constrained")
+    figure = _Picture(figsize=(9, 4.5), layout="constrained")
     axes = figure.subplots(1, 2)
     extent = (0, len(rows), len(rows), 0)
     for ax, (title, matrix) in zip(axes, panels.items(), strict=True):
-        image = ax.imshow(matrix, "Blues", vmin=0, vmax=1, extent=extent, interpolation="nearest")
+        image = ax.imshow(
+            matrix, "Blues", vmin=0, vmax=1, extent=extent, aspect="auto", interpolation="nearest"
+        )
         ax.set_title(title, fontsize=11)
         _mark_clusters(ax, result.labels[rows], both_axes=True)
         ax.spines[:].set_color(_MUTED)
@@ -125,25 +130,26 @@ def _reliability(result: Consensus) -> Figure:
     panels = {
         "Reliability (RDFCI)": np.asarray(result.reliability),
         "Weight in the fit": np.asarray(result.weights),
-        "Agreement with the consensus": np.asarray(result.agreement),
+        "Agreement": np.asarray(result.agreement),
     }
     order = np.argsort(-np.asarray(result.reliability), kind="stable")
     named, places = len(order) <= NAMED_MEMBERS, np.arange(len(order))
     figure = _Picture(figsize=(9, 0.9 + 0.24 * len(order) if named else 3), layout="constrained")
-    axes = figure.subplots(1, 3, sharex=not named, sharey=named)
+    axes = figure.subplots(1, 3, sharex=not named, sharey=named, gridspec_kw={"wspace": 0.08})
     for ax, (title, values) in zip(axes, panels.items(), strict=True):
         values = np.nan_to_num(values[order])
         limits = (0, 1.05 * values.max() if title.startswith("Weight") else 1)
         if named:
             ax.barh(places, values, 0.7, color=_INK)
             ax.set_xlim(limits)
+            ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5]))
         else:
             ax.plot(places + 1, values, ".", color=_INK, markersize=3, clip_on=False)
             ax.set_ylim(limits)
         ax.set_title(title, fontsize=11)
         _tidy(ax, "x" if named else "y")
     if named:
-        names = [_drawable(result.ensemble.names[b], b) for b in order]
+        names = [_drawable(result.ensemble.members[b].name, b) for b in order]
         axes[0].set_yticks(places, names, parse_math=False)
         axes[0].set_ylim(len(order) - 0.4, -0.6)
     else:
@@ -155,7 +161,7 @@ def _choice_of_k(result: Consensus) -> Figure:
     scores = result.k_scores
     if scores is None:
         raise InputError("there is no choice of K to plot: solve with n_clusters='auto'")
-    figure = _Picture(figsize=(9, 2.8), layout="constrained")
+    figure = _Picture(figsize=(9, 2.4), layout="constrained")
     ax = figure.subplots()
     colours = [_INK if k == result.n_clusters else _MUTED for k in scores.index]
     ax.bar(scores.index, scores.to_numpy(), 0.7, color=colours)
@@ -171,11 +177,11 @@ def _choice_of_k(result: Consensus) -> Figure:
 def _mark_clusters(ax: Axes, labels: np.ndarray, both_axes: bool) -> None:
     """Number each cluster's block, where there is room for its number."""
     clusters, starts, counts = np.unique(labels, return_index=True, return_counts=True)
-    room = len(labels) / (22 if both_axes else 45)
+    room = len(labels) / (19 if both_axes else 42)
     ticks: list[float] = []
     names = []
     for cluster, middle in zip(clusters, starts + counts / 2, strict=True):
-        if not ticks or middle - ticks[-1] >= room * (1 if cluster > 9 else 0.5):
+        if not ticks or middle - ticks[-1] >= room * (1 if cluster > 9 else 0.65):
             ticks.append(middle)
             names.append(str(cluster))
     for axis in (ax.xaxis, ax.yaxis) if both_axes else (ax.xaxis,):

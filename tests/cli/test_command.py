@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
@@ -79,7 +80,7 @@ def test_classes_are_scored_and_never_reach_the_method(fcesqp, method):
     assert scored["labels"] == [0, 0, 1, 1, -1]
     assert scored["membership"] == plain["membership"]
     expected = adjusted_rand_score(list("pppqq"), scored["labels"])
-    assert scored["scores"]["adjusted_rand"] == pytest.approx(expected)
+    assert scored["scores"]["ari"] == pytest.approx(expected)
     assert "Against the true classes" in err
 
 
@@ -140,11 +141,13 @@ def test_bad_input_exits_with_2_and_one_line(fcesqp, line, cause):
     assert [path.read_text() for path in Path().iterdir()] == [UNANIMOUS]
 
 
-def test_a_result_that_breaks_its_constraints_exits_with_1(fcesqp):
-    apart = "--cannot-link s01,s02 --cannot-link s02,s03 --cannot-link s01,s03"
-    status, _, err = fcesqp(f"solve SAMPLE -k 2 {apart} -o out.csv")
-    assert status == 1, err
-    assert len(pd.read_csv("out.csv")) == 30
+def test_a_result_that_breaks_its_constraints_is_written_and_exits_with_1(fcesqp, monkeypatch):
+    result = fc.consensus([[0, 0, 1]], 2, solver="native")
+    broken = replace(result, solution=replace(result.solution, violation=0.5))
+    monkeypatch.setattr("fcesqp_model.pipeline.consensus", lambda *_, **__: broken)
+    status, _, err = fcesqp("solve in.csv -k 2 -o out.csv")
+    assert status == 1 and "feasible" in err
+    assert pd.read_csv("out.csv")["label"].tolist() == [0, 0, 1]
 
 
 @pytest.mark.slow
