@@ -1,7 +1,9 @@
 """Text cells become numbers, labels or missing values."""
 
 import re
+from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -30,10 +32,13 @@ def trim(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return column
 
 
-def mark_missing(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Nulls in place of empty cells and the words for "missing"."""
-    missing = pc.is_in(column, pa.array(MISSING))
-    return pc.if_else(missing, None, column) if pc.any(missing).as_py() else column
+def mark_missing(column: pa.ChunkedArray, words: Sequence[str] = MISSING) -> pa.ChunkedArray:
+    """Nulls in place of the cells that mean "missing"."""
+    missing = pc.is_in(column, pa.array(words))
+    if not pc.any(missing).as_py():
+        return column
+    # Not if_else, which garbles sliced text in some of the pyarrow versions that are supported.
+    return column.take(pa.array(np.arange(len(column)), mask=missing.to_numpy()))
 
 
 def to_values(column: pa.ChunkedArray, name: object, decimal_comma: bool) -> pd.Series:
@@ -60,8 +65,7 @@ def to_values(column: pa.ChunkedArray, name: object, decimal_comma: bool) -> pd.
 
 def to_ids(column: pa.ChunkedArray) -> pd.Index:
     """Ids exactly as written: integers only if that loses nothing, and ``NA`` is a name."""
-    empty = pc.equal(column, "")
-    column = pc.if_else(empty, None, column) if pc.any(empty).as_py() else column
+    column = mark_missing(column, [""])
     if _starts_with_numbers(column):
         whole = column
         if pc.any(pc.ends_with(column, ".0")).as_py():  # pandas' integers, after a gap or a sum

@@ -34,7 +34,7 @@ def save(tmp_path):
 
 
 def labels(ensemble):
-    return ensemble.to_frame().astype(object).fillna("-").T.to_numpy().tolist()
+    return [[(*m.clusters, "-")[code] for code in m.labels] for m in ensemble.members]
 
 
 def assert_is_wide(ensemble):

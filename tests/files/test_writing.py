@@ -45,6 +45,11 @@ def test_formulas_stay_text(tmp_path):
     assert {cell.data_type for cell in (*sheet["A"], *sheet[1])} == {"s"}
 
 
+def test_part_of_a_table_is_written_intact(tmp_path):
+    write_table(TABLE.iloc[2:], tmp_path / "out.csv")
+    pd.testing.assert_frame_equal(read_features(tmp_path / "out.csv"), TABLE.iloc[2:])
+
+
 def test_standard_output_is_plain_csv(capsys):
     write_table(pd.DataFrame({"label": [0, -1], "p": [0.5, np.nan]}, ["s1", "s2"]), None)
     write_table(pd.DataFrame({"solver": ["a"], "ok": [True]}), None)
