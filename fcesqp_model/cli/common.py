@@ -6,6 +6,7 @@ import argparse
 import json
 import sys
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -246,10 +247,11 @@ def _to_json(result: Any, ids: pd.Index, scores: Mapping[str, float] | None) -> 
     return json.dumps(plain(fields), default=str)
 
 
-def _weights(text: str) -> list[str] | dict[str, str]:
+def _weights(text: str) -> list[float] | dict[str, float]:
     items = [item.strip().rpartition("=") for item in text.split(",")]
-    if all(name for name, _, _ in items):
-        return {name: weight for name, _, weight in items}
-    if any(name for name, _, _ in items):
-        raise argparse.ArgumentTypeError("name every member, or none")
-    return [weight for _, _, weight in items]
+    names = [name for name, _, _ in items]
+    with suppress(ValueError):
+        weights = [float(weight) for _, _, weight in items]
+        if all(names) or not any(names):
+            return dict(zip(names, weights, strict=True)) if all(names) else weights
+    raise argparse.ArgumentTypeError(f"give numbers such as 1,1,2 or a=1,b=2, not {text!r}")

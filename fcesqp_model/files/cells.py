@@ -68,7 +68,7 @@ def to_ids(column: pa.ChunkedArray) -> pd.Index:
     column = mark_missing(column, [""])
     if _starts_with_numbers(column):
         whole = column
-        if pc.any(pc.ends_with(column, ".0")).as_py():  # pandas' integers, after a gap or a sum
+        if pc.any(pc.ends_with(column, ".0")).as_py():  # integers that passed through floats
             whole = pc.replace_substring_regex(column, r"\.0$", "")
         numbers = _cast(whole)
         exact = numbers is not None and pa.types.is_integer(numbers.type)

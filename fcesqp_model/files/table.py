@@ -92,17 +92,17 @@ def read_table(
     if frame.empty:
         raise InputError("the table has no data rows")
     blank = np.zeros(len(frame), bool) if texts is None else _blank_rows(texts)
-    found = _id_positions(frame[~blank] if blank.any() else frame, id_column, ignore, numeric_ids)
-    if found:
-        ids = pd.Index(frame.iloc[:, found[-1]]) if texts is None else to_ids(texts[found[-1]])
-        name = frame.columns[found[-1]]
-        frame.index = ids.rename(name if isinstance(name, str) and not is_unnamed(name) else "id")
+    filled = frame[~blank].reset_index(drop=True) if blank.any() else frame
+    found = _id_positions(filled, id_column, ignore, numeric_ids)
+    if not found and not keep_blank_rows:
+        frame = filled
+    elif found:
+        j, name = found[-1], frame.columns[found[-1]]
+        ids = pd.Index(frame.iloc[:, j]) if texts is None else to_ids(texts[j].filter(~blank))
         numbered = isinstance(frame.columns, pd.RangeIndex)
-        frame = frame.iloc[:, [j for j in range(frame.shape[1]) if j not in found]]
-        frame = frame.set_axis(pd.RangeIndex(frame.shape[1]), axis=1) if numbered else frame
-    if blank.any() and (found or not keep_blank_rows):
-        frame = frame[~blank] if found else frame[~blank].reset_index(drop=True)
-        frame.index = _whole(frame.index)
+        frame = filled.iloc[:, [j for j in range(frame.shape[1]) if j not in found]]
+        frame.index = ids.rename(name if isinstance(name, str) and not is_unnamed(name) else "id")
+        frame.columns = pd.RangeIndex(frame.shape[1]) if numbered else frame.columns
     if own_ids(frame.index) is not None:
         check_ids(frame.index, "the table")
     return frame
@@ -122,11 +122,6 @@ def find_column(frame: pd.DataFrame, name: str) -> int:
         listed = ", ".join(names[:8]) + ", ..." * (len(names) > 8)
         raise InputError(f"there is no column {name!r}; the columns are {listed}")
     return names.index(name)
-
-
-def _whole(ids: pd.Index) -> pd.Index:
-    """Integer ids, which the gaps of blank rows had turned into floats."""
-    return ids.astype(np.int64) if ids.dtype.kind == "f" and not ids.hasnans else ids
 
 
 def _id_positions(

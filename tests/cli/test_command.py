@@ -123,6 +123,7 @@ def test_a_warning_is_one_line(fcesqp):
         ("solve in.csv -k auto --method eac", "needs a number"),
         ("solve in.csv -k 2 --method eac --min-size 2", "--min-size cannot be used"),
         ("solve in.csv -k 2 --weights 1,2", "each of the 3 members"),
+        ("solve in.csv -k 2 --weights a=1,2,x", "give numbers"),
         ("solve in.csv -k 2 --classes klass", "klass"),
         ("solve in.csv -k 2 -o in.csv", "is an input"),
         ("solve in.csv -k 2 --report ./in.csv", "is an input"),

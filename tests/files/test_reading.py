@@ -204,6 +204,11 @@ def test_ids_that_look_like_numbers_are_not_altered(save, ids):
     assert read_ensemble(path).index.tolist() == ids
 
 
+def test_long_numeric_ids_survive_a_blank_row(save):
+    path = save(f"id,km\n{2**60},0\n,\n{2**60 + 1},1\n")
+    assert read_ensemble(path).index.tolist() == [2**60, 2**60 + 1]
+
+
 def test_named_id_and_ignored_columns(save):
     path = save("km,class,code\n1,x,5\n1,y,6\n2,y,4\n")
     ensemble = read_ensemble(path, id_column="code", ignore=["class"])
