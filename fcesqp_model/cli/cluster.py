@@ -42,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--members",
         type=lambda text: [name.strip() for name in text.split(",")],
         metavar="A,B,...",
-        help="algorithms to use in turn, of fcm, kmeans, gk, gg, kfcm (default: fcm,kmeans)",
+        help="algorithms to use in turn, of fcm, kmeans, gk, gg and kfcm",
     )
     group.add_argument(
         "--k-range",

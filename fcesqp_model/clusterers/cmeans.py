@@ -104,9 +104,8 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
             move_centres(points, self._weights(membership), centres)
             return centres, membership
         if type(self) is not FuzzyCMeans:
-            fcm = FuzzyCMeans(
-                self.n_clusters, fuzzifier=self.fuzzifier, random_state=self.random_state
-            ).fit(points.T)
+            shared = {name: getattr(self, name) for name in FuzzyCMeans().get_params()}
+            fcm = FuzzyCMeans(**shared).fit(points.T)
             return fcm.cluster_centers_, fcm.membership_.T.copy()
         centres = _spread_centres(points, self.n_clusters, as_generator(self.random_state))
         return centres, self._memberships(squared_distances(points, centres))

@@ -22,13 +22,16 @@ FUZZY_ALGORITHMS = {
 }
 
 
-def template(member: Any, fuzzifier: float) -> tuple[str, Any]:
-    """The algorithm's name and an unfitted clusterer, from a name or a scikit-learn clusterer."""
+def template(member: Any, options: dict[str, Any]) -> tuple[str, Any]:
+    """The algorithm's name and an unfitted clusterer, from a name or a scikit-learn clusterer.
+
+    ``options`` go to a fuzzy algorithm that is given by name.
+    """
     if isinstance(member, str):
         check_choice(member, "member", [*FUZZY_ALGORITHMS, "kmeans"])
         if member == "kmeans":
             return member, KMeans(n_init=1)
-        return member, FUZZY_ALGORITHMS[member](fuzzifier=fuzzifier)
+        return member, FUZZY_ALGORITHMS[member](**options)
     if isinstance(member, type) or not all(
         hasattr(member, method) for method in ("get_params", "fit_predict")
     ):

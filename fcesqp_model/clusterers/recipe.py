@@ -15,6 +15,8 @@ from .members import template
 _SAMPLE_SIZE = 10_000
 _SAMPLE_PER_CLUSTER = 50
 _MAX_DRAWN_CLUSTERS = 30
+_MAX_ITER = 30  # a member need not converge to be useful
+_MAX_COVARIANCE_FEATURES = 40  # Gustafson-Kessel's time grows with their square
 
 
 class Draw(NamedTuple):
@@ -49,9 +51,7 @@ class Recipe:
         return self.protocol == "paper"
 
     def draw(self, n_objects: int, n_features: int, rng: np.random.Generator) -> list[Draw]:
-        # FCM's centres can all merge once m reaches D/(D − 2), so the default stays below that.
-        fuzzifier = 2.0 if self.is_paper else min(2.0, 1 + 2 / n_features)
-        templates = [template(member, fuzzifier) for member in self.members or ("fcm", "kmeans")]
+        templates = self._templates(n_features)
         n_members = max(10 if self.is_paper else 20, len(templates))
         if self.n_members is not None:
             n_members = check_count(self.n_members, "n_members")
@@ -68,6 +68,16 @@ class Recipe:
         remedy = "use fewer members, a lower k_range, or only kmeans members"
         check_limit(n_objects * width, MAX_MEMBERSHIPS, "memberships in the members", remedy)
         return draws
+
+    def _templates(self, n_features: int) -> list[tuple[str, Any]]:
+        """The algorithms to use in turn, each as its name and an unfitted clusterer."""
+        members, options = ["fcm", "kmeans"], {}
+        if not self.is_paper:
+            # All of FCM's centres can merge once m reaches D/(D − 2), so m stays below that.
+            options = {"fuzzifier": min(2.0, 1 + 2 / n_features), "max_iter": _MAX_ITER}
+            if n_features <= _MAX_COVARIANCE_FEATURES:
+                members.append("gk")
+        return [template(member, options) for member in self.members or members]
 
     def _k_range(self, n_objects: int) -> tuple[int, int]:
         """The least and the most clusters in a member."""

@@ -60,5 +60,5 @@ def plot_pareto(pareto: Sequence[ParetoSolution], picked: ParetoSolution) -> Fig
     axes.yaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     axes.xaxis.set_major_locator(MaxNLocator(5))
     axes.margins(0.1)
-    axes.legend(frameon=False)
+    axes.legend(labelspacing=0.8, borderpad=0.7)
     return figure

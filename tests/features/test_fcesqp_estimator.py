@@ -23,8 +23,9 @@ def fitted():
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::fcesqp_model.FcesqpWarning")
-def test_scikit_learns_checks_pass_on_the_defaults():
-    results = check_estimator(fc.FCESQP(), on_skip=None, on_fail=None)
+@pytest.mark.parametrize("solver", ["auto", "native"])
+def test_scikit_learns_checks_pass(solver):
+    results = check_estimator(fc.FCESQP(solver=solver), on_skip=None, on_fail=None)
     assert [(r["check_name"], r["exception"]) for r in results if r["status"] == "failed"] == []
 
 

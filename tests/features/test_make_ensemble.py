@@ -53,8 +53,14 @@ def test_cluster_counts_cover_their_range(options, counts):
 @given(seed=st.integers(0, 99))
 def test_the_default_does_not_depend_on_units(seed):
     units = 2.0 ** np.random.default_rng(seed).integers(-40, 40, 13)
-    options = {"n_members": 2, "random_state": seed}
+    options = {"n_members": 3, "random_state": seed}
     assert same(*(fc.make_ensemble(X, **options) for X in (WINE.data, WINE.data * units)))
+
+
+@pytest.mark.parametrize(("n_features", "third"), [(40, "gk"), (41, "fcm")])
+def test_the_default_fits_covariances_only_on_few_features(n_features, third):
+    X, _ = make_blobs(50, n_features, random_state=0)
+    assert fc.make_ensemble(X, n_members=3).algorithms == ("fcm", "kmeans", third)
 
 
 def test_default_fcm_members_do_not_go_flat_on_many_features():
