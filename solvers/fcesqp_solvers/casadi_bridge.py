@@ -8,8 +8,8 @@ import numpy as np
 
 from fcesqp_model.errors import SolverError
 
-from .compiled_solver import Stop
 from .ipopt_common import Callbacks
+from .rounds import Stop
 
 
 class _Function(casadi.Callback):
@@ -76,6 +76,8 @@ def run_ipopt(run: Callbacks) -> Stop:
     }
     x = casadi.MX.sym("x", n)
     objective, constraints = values(x, casadi.MX(0, 0))
+    known = run.centred
+    duals = {"lam_g0": known.rows, "lam_x0": known.upper - known.lower} if known else {}
     try:
         ipopt = casadi.nlpsol("ipopt", "ipopt", {"x": x, "f": objective, "g": constraints}, options)
         found = ipopt(
@@ -84,6 +86,7 @@ def run_ipopt(run: Callbacks) -> Stop:
             ubx=program.upper,
             lbg=program.row_lower,
             ubg=program.row_upper,
+            **duals,
         )
     except (RuntimeError, NotImplementedError) as error:
         cause = str(error).strip().splitlines()[-1].split(": ", 1)[-1]

@@ -6,40 +6,16 @@ import time
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
 
-from fcesqp_model.solving.contract import (
-    FEASIBILITY_TOLERANCE,
-    ModelSolver,
-    Outcome,
-    Status,
-    Task,
-)
+from fcesqp_model.solving.contract import ModelSolver, Outcome, Task
 
 from .program import Program
-from .splits import Reduced, Splits
-
-Watch = Callable[[np.ndarray], bool]
-"""To be called with each iterate. It returns whether to go on."""
+from .rounds import Stop, Watch, minimise_in_rounds
 
 _LOCK = threading.Lock()  # neither MUMPS nor CasADi's algebra is thread-safe
-_KEPT_PER_VARIABLE = 2.0
-_ROUNDS = 5
-_SIGN_TOLERANCE = 1e-7
-
-
-@dataclass(frozen=True)
-class Stop:
-    """Where an engine stopped. The Lagrangian is f + multipliers · g."""
-
-    x: np.ndarray
-    multipliers: np.ndarray
-    status: Status
-    message: str
-    iterations: int | None
 
 
 class CompiledSolver(ModelSolver):
@@ -56,83 +32,32 @@ class CompiledSolver(ModelSolver):
 
         from .compiler import compile_model
 
-        model = task.model
+        model, unit = task.model, float(task.problem.weights.mean()) ** 2
         with _LOCK, collector_paused():
             began = time.perf_counter()
-            compiled = compile_model(model, self.name, self.beyond_quadratic)
+            compiled = compile_model(model, self.name, self.beyond_quadratic, unit)
             seconds = time.perf_counter() - began
             if compiled.impossible:
                 message = f"no values can satisfy {compiled.impossible[0]}"
                 return Outcome(read_membership(model), "infeasible", message, 0)
-            x = np.array([variable.value for variable in compiled.variables], dtype=np.float64)
-            signed = replace(task, report=lambda value: task.report(compiled.sense * value))
-            stop = self._minimise_in_rounds(compiled.program, x, signed)
+            if not compiled.variables:
+                return Outcome(read_membership(model), "globally_optimal", "all is fixed", 0)
+            with _interrupt_deferred() as interrupted:
+                stop = minimise_in_rounds(
+                    compiled.program,
+                    np.array([variable.value for variable in compiled.variables], np.float64),
+                    engine=lambda program, x, watch: self.minimise(program, x, task, watch),
+                    warm=task.warm,
+                    report=lambda objective: task.report(compiled.unit * objective),
+                    must_stop=lambda: interrupted() or task.out_of_time(),
+                )
             load_values(compiled.variables, stop.x.tolist())
             duals = None
             if stop.status == "locally_optimal":
-                duals = _row_sum_duals(
-                    model, compiled.constraints, -compiled.sense * stop.multipliers
-                )
+                all_duals = -compiled.unit * stop.multipliers
+                duals = _row_sum_duals(model, compiled.constraints, all_duals)
         membership = read_membership(model)
         return Outcome(membership, stop.status, stop.message, stop.iterations, duals, None, seconds)
-
-    def _minimise_in_rounds(self, program: Program, x: np.ndarray, task: Task) -> Stop:
-        """Fold away the residuals whose sign looks settled, and bring back any that change it."""
-        splits = Splits(program)
-        best = _Best(splits, x, task)
-        certain = splits.can_fold & splits.never_negative()
-        open_ = ~splits.can_fold if task.warm else ~certain
-        count = int(_KEPT_PER_VARIABLE * (program.n_variables - 2 * len(splits.rows)))
-        iterations = 0
-        for remaining in reversed(range(_ROUNDS)):
-            residuals = splits.residuals(best.x)
-            open_[np.argsort(np.where(certain, np.inf, np.abs(residuals)))[:count]] = True
-            open_ |= (residuals == 0) | (remaining == 0)
-            signs = np.where(certain, 1, np.where(open_, 0, np.sign(residuals)))
-            reduced = splits.fold(signs)
-            with _interrupt_deferred() as interrupted:
-
-                def watch(x: np.ndarray, reduced: Reduced = reduced) -> bool:
-                    best.offer(best.expand(reduced, x))
-                    return not (interrupted() or task.out_of_time())
-
-                stop = self.minimise(reduced.program, best.x[reduced.columns], task, watch)
-            iterations += stop.iterations or 0
-            x = best.expand(reduced, stop.x)
-            changed = signs * splits.residuals(x) < -_SIGN_TOLERANCE
-            if stop.status != "locally_optimal" or not changed[~certain].any():
-                break
-            best.offer(x)
-            open_ |= changed
-        if stop.status != "locally_optimal" and best.objective < np.inf:
-            x = best.x
-        multipliers = reduced.folded_multipliers.copy()
-        multipliers[reduced.rows] = stop.multipliers
-        return replace(stop, x=x, multipliers=multipliers, iterations=iterations)
-
-
-class _Best:
-    """The best feasible point seen so far, with tight auxiliaries; until then, the start."""
-
-    def __init__(self, splits: Splits, x: np.ndarray, task: Task) -> None:
-        self.splits, self.task = splits, task
-        self.x, self.objective = splits.tighten(x), np.inf
-        self.offer(self.x)
-
-    def expand(self, reduced: Reduced, x: np.ndarray) -> np.ndarray:
-        whole = self.x.copy()
-        if np.isfinite(x).all():
-            whole[reduced.columns] = x
-        return self.splits.tighten(whole)
-
-    def offer(self, x: np.ndarray) -> None:
-        program = self.splits.program
-        values = program.values(x)
-        self.task.report(values[-1])
-        outside = np.maximum(program.lower - x, x - program.upper).max(initial=0)
-        feasible = max(program.violation(values), outside) <= FEASIBILITY_TOLERANCE / 10
-        if feasible and values[-1] < self.objective:
-            self.x, self.objective = x, values[-1]
 
 
 def _row_sum_duals(model: Any, constraints: list[Any], duals: np.ndarray) -> np.ndarray:

@@ -28,19 +28,24 @@ class Compiled:
     """A program, and the Pyomo objects behind its columns and rows.
 
     Attributes:
-        sense: 1, or -1 when the program minimises the negative of a maximised objective.
+        unit: The model's objective is this times the program's; negative if it is maximised.
         impossible: The names of constraints that fixed values alone already break.
     """
 
     program: Program
     variables: list[Any]
     constraints: list[Any]
-    sense: int
+    unit: float
     impossible: list[str]
 
 
-def compile_model(model: pyo.ConcreteModel, solver: str, beyond_quadratic: bool) -> Compiled:
-    """Compile for a continuous solver; ``solver`` is its name in refusals."""
+def compile_model(
+    model: pyo.ConcreteModel, solver: str, beyond_quadratic: bool, unit: float = 1.0
+) -> Compiled:
+    """Compile for a continuous solver; ``solver`` is its name in refusals.
+
+    The objective is divided by ``unit``, so that tolerances mean the same under any weights.
+    """
     if others := non_algebraic(model):
         raise SolverError(f"{solver} cannot honour {', '.join(others)}: it is not algebraic")
     variables = [v for v in model.component_data_objects(pyo.Var) if not v.fixed]
@@ -61,7 +66,7 @@ def compile_model(model: pyo.ConcreteModel, solver: str, beyond_quadratic: bool)
         elif max(low - (level := terms.constant.pop()), level - high) > FEASIBILITY_TOLERANCE:
             impossible.append(constraint.name)
     objective = active_objective(model)
-    terms.add_row((objective.expr, float(objective.sense)))
+    terms.add_row((objective.expr, int(objective.sense) / unit))
 
     linear, products = _table(terms.linear, 3), _table(terms.products, 4)
     inside = [terms.column[id(v)] for e in terms.rest.values() for v in _free_variables(e)]
@@ -90,7 +95,7 @@ def compile_model(model: pyo.ConcreteModel, solver: str, beyond_quadratic: bool)
         Products(products[0], column[products[1]], column[products[2]], products[3]),
         nonlinear,
     )
-    return Compiled(program, variables, constraints, int(objective.sense), impossible)
+    return Compiled(program, variables, constraints, int(objective.sense) * unit, impossible)
 
 
 def refuse_integers(variables: Iterable[Any], solver: str) -> None:

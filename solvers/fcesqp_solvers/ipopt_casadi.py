@@ -6,9 +6,9 @@ import numpy as np
 
 from fcesqp_model.solving.contract import Availability, Task
 
-from .compiled_solver import Stop, Watch
 from .ipopt_common import Callbacks, IpoptSolver
 from .program import Program
+from .rounds import Stop, Watch
 
 
 class Casadi(IpoptSolver):

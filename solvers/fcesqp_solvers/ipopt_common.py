@@ -7,8 +7,10 @@ import numpy as np
 from fcesqp_model.errors import SolverError
 from fcesqp_model.solving.contract import Status, Task
 
-from .compiled_solver import CompiledSolver, Stop, Watch
+from .centring import centre
+from .compiled_solver import CompiledSolver
 from .program import Program
+from .rounds import Stop, Watch
 
 _MAX_MEMBERSHIPS = 6000  # M·K; each iteration factorises a dense matrix of this order
 
@@ -33,7 +35,20 @@ _ALWAYS = {
     "acceptable_constr_viol_tol": 1e-6,
 }
 _COLD = {"mu_strategy": "adaptive", "tol": 1e-7}
-_WARM = {"mu_init": 1e-5, "bound_push": 1e-5, "bound_frac": 1e-5, "tol": 1e-6}
+_WARM: dict[str, Any] = {
+    "mu_init": 1e-5,
+    "tol": 1e-6,
+    "nlp_scaling_method": "none",
+    "mumps_pivot_order": 6,  # QAMD, which expects dense rows
+    "mumps_scaling": 0,
+    "mumps_permuting_scaling": 0,
+    "mumps_pivtol": 1e-10,
+    "fast_step_computation": "yes",
+    "warm_start_init_point": "yes",
+    "warm_start_bound_push": 1e-12,
+    "warm_start_bound_frac": 1e-12,
+    "warm_start_mult_bound_push": 1e-12,
+}
 
 
 class IpoptSolver(CompiledSolver):
@@ -49,7 +64,8 @@ class Callbacks:
         if program.nonlinear is not None:  # IPOPT scales by the slopes here, and log has none at 0
             margin = 1e-4 * np.minimum(program.upper - program.lower, 1)
             x = np.clip(x, program.lower + margin, program.upper - margin)
-        self.start = x
+        self.centred = centre(program, x, _WARM["mu_init"]) if task.warm else None
+        self.start = x if self.centred is None else self.centred.x
         self._in_jacobian = program.first_pattern.rows < program.n_constraints
         self._valued = self._differentiated = np.full_like(x, np.nan)
 

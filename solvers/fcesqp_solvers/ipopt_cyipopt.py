@@ -8,9 +8,9 @@ import numpy as np
 from fcesqp_model.errors import SolverError, install_hint
 from fcesqp_model.solving.contract import Availability, Task
 
-from .compiled_solver import Stop, Watch
 from .ipopt_common import RETURN_CODES, Callbacks, IpoptSolver
 from .program import Program
+from .rounds import Stop, Watch
 
 
 class Cyipopt(IpoptSolver):
@@ -45,7 +45,7 @@ class Cyipopt(IpoptSolver):
             ipopt.add_option(name, value)
         for name, value in task.options.items():
             _add_option(ipopt, name, value)
-        point, found = ipopt.solve(run.start)
+        point, found = ipopt.solve(*(run.centred or [run.start]))
         known = RETURN_CODES.get(found["status"])
         verdict = known[0] if known else found["status_msg"].decode()
         return run.stop(point, found["mult_g"], verdict, "cyipopt")

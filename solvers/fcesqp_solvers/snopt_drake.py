@@ -12,8 +12,9 @@ from scipy import sparse
 from fcesqp_model.errors import SolverError, install_hint
 from fcesqp_model.solving.contract import Availability, Status, Task
 
-from .compiled_solver import CompiledSolver, Stop, Watch
+from .compiled_solver import CompiledSolver
 from .program import Program
+from .rounds import Stop, Watch
 
 # By SNOPT's INFO code. Any other is an error.
 _STATUS: dict[int, Status] = {

@@ -63,6 +63,20 @@ class Splits:
     def residuals(self, tight: np.ndarray) -> np.ndarray:
         return tight[self.over] - tight[self.under]
 
+    def nearest_kinks(self, tight: np.ndarray, among: np.ndarray, count: int) -> np.ndarray:
+        """Of the splits ``among``, the ``count`` that a move of each variable brings to 0 first."""
+        program, quad = self.program, self.program.products
+        split_of_row = np.full(program.n_constraints + 1, -1)
+        split_of_row[self.rows[among]] = np.flatnonzero(among)
+        terms = split_of_row[quad.row] >= 0
+        split = np.tile(split_of_row[quad.row[terms]], 2)
+        variable = np.append(quad.left[terms], quad.right[terms])
+        slope = np.abs(tight[np.append(quad.right[terms], quad.left[terms])])
+        distance = np.abs(self.residuals(tight))[split] + 1e-9
+        order = np.argsort(variable + 0.5 * distance / (distance + slope))
+        place = np.arange(len(order)) - np.searchsorted(variable[order], variable[order])
+        return split[order[place < count]]
+
     def never_negative(self) -> np.ndarray:
         """Whether each residual is a sum of non-negative terms, as where R is 0."""
         program, lin, quad = self.program, self.program.linear, self.program.products

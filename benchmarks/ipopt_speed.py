@@ -1,0 +1,83 @@
+"""Our IPOPT path and native against the textbook formulation, on the paper's data sets.
+
+Give the names of sets to run only those. Sets of more than 350 objects run only with our IPOPT,
+in a child process that reports its peak memory; by default that is Vehicle.
+"""
+
+import multiprocessing
+import resource
+import sys
+from concurrent.futures import ProcessPoolExecutor
+
+import pandas as pd
+
+import fcesqp_model as fc
+from fcesqp_model.solving.driver import solve_problem
+from fcesqp_model.source import as_problem
+
+from .common import data_folder, geometric_mean, labelled_sets, markdown, timed
+from .textbook import solve_textbook
+
+MAX_SIDE_BY_SIDE = 350
+OURS = {
+    "native": {"solver": "native"},
+    "warm ipopt": {"solver": "ipopt"},
+    "cold ipopt": {"solver": "ipopt", "start": "random"},
+}
+
+
+def paper_problem(features, classes):
+    """Eq. 18 with one row per object, so that no side gains from merging identical objects."""
+    varying = features[:, features.std(axis=0) > 0]
+    ensemble = fc.make_ensemble(varying, protocol="paper", random_state=0)
+    return as_problem(ensemble, int(classes.max()) + 1)[0]
+
+
+def side_by_side(name, problem):
+    outcome, seconds = timed(lambda: solve_textbook(problem))
+    rival = problem.objective(outcome.membership)
+    times = {"set": name, "M": problem.n_rows, "K": problem.n_clusters, "textbook": seconds}
+    values, statuses = {"set": name, "textbook": rival}, {"textbook": outcome.status}
+    for label, settings in OURS.items():
+        repeats = 1 if "start" in settings else 3
+        found, times[label] = timed(lambda s=settings: solve_problem(problem, **s), repeats)
+        values[f"{label} (% above)"] = 100 * (found.objective / rival - 1)
+        statuses[label] = found.status
+    stopped = [f"{who}: {status}" for who, status in statuses.items() if "optimal" not in status]
+    return times, values | {"not converged": ", ".join(stopped) or "none"}
+
+
+def alone(name, problem):
+    found, seconds = timed(lambda: solve_problem(problem, solver="ipopt"))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    gigabytes = peak / 1e9 if sys.platform == "darwin" else peak * 1024 / 1e9
+    size = {"set": name, "M": problem.n_rows, "K": problem.n_clusters}
+    return size | {"status": found.status, "seconds": seconds, "peak memory (GB)": gigabytes}
+
+
+def main(names):
+    sets = {name: data for name, *data in labelled_sets(data_folder() / "paper")}
+    small = [name for name, (_, classes) in sets.items() if len(classes) <= MAX_SIDE_BY_SIDE]
+    names = names or [*small, "vehicle"]
+    if unknown := set(names) - set(sets):
+        sys.exit(f"unknown sets {sorted(unknown)}: choose from {', '.join(sets)}")
+    problems = {name: paper_problem(*sets[name]) for name in names}
+    features, classes = sets["iris"]
+    side_by_side("imports and compilation", paper_problem(features[::5], classes[::5]))
+
+    print(f"IPOPT: {fc.available_solvers().loc['ipopt', 'version']}\n")
+    if rows := [side_by_side(name, problems[name]) for name in names if name in small]:
+        times, values = (pd.DataFrame(table) for table in zip(*rows, strict=True))
+        print(f"Seconds, start and model build included:\n\n{markdown(times)}\n")
+        print(f"Objectives:\n\n{markdown(values)}\n")
+        for label in OURS:
+            ratio = geometric_mean(times["textbook"] / times[label])
+            print(f"- {label}: {ratio:.1f} times as fast as the textbook (geometric mean)")
+    for name in (name for name in names if name not in small):
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as child:
+            row = child.submit(alone, name, problems[name]).result()
+        print(f"\nWarm IPOPT alone:\n\n{markdown(pd.DataFrame([row]))}")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
