@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .. import explain
 from ..arguments import Seed, check_choice, check_n_clusters
 from ..ensemble import Ensemble, as_ensemble
-from ..errors import InputError
 from ..progress import progress_bar
 from .registry import names, run
 
@@ -25,23 +25,25 @@ def compare_methods(
 ) -> pd.DataFrame:
     """A row per method. One that fails gets the status "error" and the cause in ``message``.
 
-    ``agreement`` is the mean NMI with the members, and ``nmi_to_first`` the NMI with the first
-    method that succeeded. ``classes`` add ``nmi`` and ``adjusted_rand``; no method sees them.
+    ``agreement`` is the mean over the members of `Consensus.agreement`, and ``nmi_to_first`` the
+    NMI with the first method that succeeded. ``classes`` add ``nmi`` and ``ari`` (adjusted Rand);
+    no method sees them.
 
     Args:
         n_clusters: With "auto", `consensus` chooses one K for all methods.
         methods: Names from `names`, and "fcesqp" for `consensus` with its defaults. All if None.
         classes: The true class of each object. A Series is matched to the ensemble by its index.
     """
-    from ..metrics import adjusted_rand, nmi
+    from ..metrics import nmi
 
     ensemble, known = as_ensemble(ensemble), [DEFAULT, *names()]
     methods = known if methods is None else [methods] if isinstance(methods, str) else methods
     methods = [check_choice(method, "method", known) for method in methods]
-    if isinstance(classes, pd.Series) and not isinstance(ensemble.index, pd.RangeIndex):
-        classes = classes.reindex(ensemble.index)
-    if classes is not None and np.shape(classes) != (ensemble.n_objects,):
-        raise InputError(f"classes must hold one class for each of {ensemble.n_objects} objects")
+
+    def scores(labels: np.ndarray) -> dict[str, float]:
+        return {} if classes is None else explain.scores(classes, labels, ensemble.index)
+
+    score_names = list(scores(np.zeros(ensemble.n_objects)))  # refuses bad classes before any run
     if n_clusters == "auto":
         n_clusters = _solve(DEFAULT, ensemble, n_clusters, random_state).n_clusters
     k = check_n_clusters(n_clusters, ensemble.n_objects)
@@ -52,21 +54,18 @@ def compare_methods(
         for method in methods:
             started = time.perf_counter()
             try:
-                labels = _solve(method, ensemble, k, random_state).labels
+                result = _solve(method, ensemble, k, random_state)
             except Exception as error:
                 rows.append({"method": method, "status": "error", "message": str(error)})
             else:
+                labels = result.labels
                 first = labels if first is None else first
                 row = {"method": method, "status": "ok", "seconds": time.perf_counter() - started}
                 row |= {"clusters": labels.max() + 1, "nmi_to_first": nmi(labels, first)}
-                row["agreement"] = np.mean([nmi(*pair) for pair in _overlaps(ensemble, labels)])
-                if classes is not None:
-                    row["nmi"] = nmi(labels, classes)
-                    row["adjusted_rand"] = adjusted_rand(labels, classes)
-                rows.append(row | {"message": ""})
+                row["agreement"] = explain.agreement(ensemble.members, labels, k).mean()
+                rows.append(row | scores(labels) | {"message": " ".join(result.notes)})
             bar.update()
-    scores = [] if classes is None else ["nmi", "adjusted_rand"]
-    columns = ["method", "status", "clusters", *scores, "agreement", "nmi_to_first", "seconds"]
+    columns = ["method", "status", "clusters", *score_names, "agreement", "nmi_to_first", "seconds"]
     return pd.DataFrame(rows, columns=[*columns, "message"]).astype({"clusters": "Int64"})
 
 
@@ -76,9 +75,3 @@ def _solve(method: str, ensemble: Ensemble, n_clusters: Any, random_state: Seed)
     from ..pipeline import consensus
 
     return consensus(ensemble, n_clusters, random_state=random_state, progress=False)
-
-
-def _overlaps(ensemble: Ensemble, labels: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Each member's labels beside ``labels``, on the objects that it placed."""
-    placed = [(member.labels, member.labels >= 0) for member in ensemble.members]
-    return [(own[rows], labels[rows]) for own, rows in placed if rows.any()]

@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=int,
         default=2,
         metavar="N",
-        help="repeats on which IPOPT runs too, for sets of at most 350 objects (default: 2)",
+        help="repeats on which IPOPT runs too, for sets with objects x classes up to 650 (default: 2)",
     )
     add(
         "--ensembles",

@@ -22,6 +22,10 @@ class LabelledSet:
     features: np.ndarray
     classes: np.ndarray
 
+    @property
+    def n_classes(self) -> int:
+        return int(self.classes.max()) + 1
+
 
 def load_sets(
     folder: Path | None, names: Sequence[str] | None, class_column: str

@@ -11,9 +11,9 @@ from ..ensemble import Ensemble
 IPOPT = "fcesqp-ipopt"
 EQUAL_WEIGHTS = "fcesqp-equal-weights"
 
-# Each variant changes one argument of the default.
+# Each variant differs from the default in one thing. The time limit bounds a stalled run.
 VARIANTS: dict[str, dict[str, Any]] = {
-    IPOPT: {"solver": "ipopt"},
+    IPOPT: {"solver": "ipopt", "time_limit": 60},
     "fcesqp-paper-target": {"target": "paper"},
     "fcesqp-no-coarsening": {"target": "normalized"},
     EQUAL_WEIGHTS: {},

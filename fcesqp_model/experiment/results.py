@@ -12,7 +12,7 @@ from .published import SUBSTITUTE, published
 from .statistics import Friedman, friedman, over_repeats, over_sets
 
 SCORES = ["nmi", "adjusted_rand", "dunn", "dunn_centroid", "xie_beni"]
-COLUMNS = ["set", "repeat", "method", *SCORES, "objective", "status", "seconds", "error"]
+COLUMNS = ["set", "repeat", "method", *SCORES, "objective", "status", "seconds", "notes", "error"]
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,7 @@ from .report import write_report
 from .results import COLUMNS, Results
 from .trial import ENSEMBLES, Trial
 
-MAX_IPOPT_OBJECTS = 350
+MAX_IPOPT_MEMBERSHIPS = 650  # M × K
 
 
 def run_experiment(
@@ -42,7 +42,7 @@ def run_experiment(
             whose data, settings and code are the same.
         methods: Some of `method_names`, or None for all.
         sets: Some of the sets' names, or None for all.
-        ipopt_repeats: IPOPT runs only on this many repeats, and on sets of at most 350 objects.
+        ipopt_repeats: IPOPT runs only on this many repeats, and on sets with M × K ≤ 650.
         ensembles: "mixed" for half FCM and half k-means, or "fcm".
         n_jobs: The number of processes, each with one thread; -1 for one per core.
     """
@@ -56,14 +56,15 @@ def run_experiment(
     data = load_sets(None if folder is None else Path(folder), sets, class_column)
 
     def methods_of(trial: Trial) -> list[str]:
-        ipopt = trial.repeat < ipopt_repeats and len(trial.data.classes) <= MAX_IPOPT_OBJECTS
+        size = len(trial.data.classes) * trial.data.n_classes
+        ipopt = trial.repeat < ipopt_repeats and size <= MAX_IPOPT_MEMBERSHIPS
         return [method for method in methods if ipopt or method != IPOPT]
 
     trials = [Trial(one, ensembles, seed, repeat) for repeat in range(repeats) for one in data]
     if not any(map(methods_of, trials)):
         raise InputError(
-            f"nothing to run: {IPOPT} needs ipopt_repeats above 0 and a set of at most "
-            f"{MAX_IPOPT_OBJECTS} objects"
+            f"nothing to run: {IPOPT} needs ipopt_repeats above 0 and a set whose objects × classes "
+            f"is at most {MAX_IPOPT_MEMBERSHIPS}"
         )
     store = None if output is None else _prepare(Path(output), folder)
     records = []

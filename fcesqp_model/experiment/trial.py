@@ -2,6 +2,7 @@
 
 import json
 import time
+import warnings
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ import numpy as np
 from .. import metrics
 from ..clusterers.generate import make_ensemble
 from ..ensemble import Ensemble
+from ..errors import FcesqpWarning
 from ..files import atomic_output
 from .datasets import LabelledSet
 from .methods import run_method
@@ -67,7 +69,9 @@ class Trial:
         features, classes = self.data.features, self.data.classes
         started = time.perf_counter()
         try:
-            result = run_method(method, ensemble, int(classes.max()) + 1, seed)
+            # The ablations are expected to warn. The result's notes say the same, and are kept.
+            with warnings.catch_warnings(action="ignore", category=FcesqpWarning):
+                result = run_method(method, ensemble, self.data.n_classes, seed)
         except Exception as error:
             return {"error": str(error) or type(error).__name__}
         seconds, labels = time.perf_counter() - started, result.labels
@@ -82,6 +86,7 @@ class Trial:
             "objective": getattr(result, "objective", None),
             "status": getattr(result, "status", None),
             "seconds": seconds,
+            "notes": " ".join(result.notes),
             "error": "",
         }
 
