@@ -19,7 +19,9 @@ from .sample import Sample
 from .screening import Panel
 from .similarity import add_contingency
 
-_NEARLY_UNIFORM = 1.5  # times 1/k, as a member's mean largest membership
+_KEPT_LABELS = 0.98
+_HARDEN = 8  # squarings; memberships that need so many are hardened instead
+_TRIAL_OBJECTS = 2000
 
 
 @dataclass(frozen=True)
@@ -29,17 +31,17 @@ class Mapping:
     Attributes:
         table: k × K; the objects that each cluster shares with each group.
         group: Each cluster's own group, and a last entry for label -1; -1 if it has none.
-        allowed: For a member to be split, k × K: the groups open to each cluster's objects.
+        owner: For a member to be split, the cluster that holds most of each group.
         affinity: `Guide.affinity` in the member's own numbering, and a last row for label -1.
-        harden: Whether the memberships are so flat that their sums would only count columns.
+        squarings: How often memberships are squared before they are merged; see `_squarings`.
         resolution: k/K for a member to be split, and otherwise 1.
     """
 
     table: np.ndarray
     group: np.ndarray
-    allowed: np.ndarray | None
+    owner: np.ndarray | None
     affinity: np.ndarray
-    harden: bool
+    squarings: int
     resolution: float
 
 
@@ -51,29 +53,39 @@ def map_members(panel: Panel, sample: Sample, guide: Guide, n_clusters: int) -> 
         member = sample.members[b]
         affinity = np.zeros((member.n_clusters + 1, n_clusters), np.float32)
         affinity[clusters] = known
-        table = overlap_table(member, groups, sample.counts, n_clusters)
+        table = _overlap_table(member, groups, sample.counts, n_clusters)
         # First appearance, then the clusters that are no object's strongest: an order for ties.
         used = np.flatnonzero(table.any(axis=1))
         used = np.concatenate([clusters, used[~np.isin(used, clusters)]])
-        group, allowed, harden = np.full(len(affinity), -1, np.int32), None, False
+        group, owner, squarings = np.full(len(affinity), -1, np.int32), None, 0
         group[used] = table[used].argmax(axis=1)
         if len(used) == n_clusters:
             group[used] = linear_sum_assignment(table[used], maximize=True)[1]
         elif len(used) < n_clusters:
-            allowed = np.zeros(table.shape, bool)
-            allowed[used, group[used]] = True
-            allowed[used[table[used].argmax(axis=0)], np.arange(n_clusters)] |= table.any(axis=0)
+            owner = np.where(table.any(axis=0), used[table[used].argmax(axis=0)], -1)
         elif not member.is_crisp:
-            placed = np.flatnonzero(member.labels >= 0)
-            largest = member.values[placed, member.labels[placed]].mean()
-            harden = len(used) * largest < _NEARLY_UNIFORM
+            squarings = _squarings(member, group, n_clusters)
         mappings.append(
-            Mapping(table, group, allowed, affinity, harden, min(len(used) / n_clusters, 1))
+            Mapping(table, group, owner, affinity, squarings, min(len(used) / n_clusters, 1))
         )
     return mappings
 
 
-def overlap_table(member: Member, groups: np.ndarray, counts: np.ndarray, k: int) -> np.ndarray:
+def _squarings(member: Member, group: np.ndarray, k: int) -> int:
+    """The least sharpening after which merging leaves nearly all objects in their own group.
+
+    Flat memberships add up to the most in whichever group takes the most columns.
+    """
+    placed = np.flatnonzero(member.labels >= 0)
+    trial = placed[:: max(len(placed) // _TRIAL_OBJECTS, 1)]
+    values, own = member.values[trial], group[member.labels[trial]]
+    for squarings in range(_HARDEN):
+        if np.mean(_merge(values, group, k, squarings).argmax(axis=1) == own) >= _KEPT_LABELS:
+            return squarings
+    return _HARDEN
+
+
+def _overlap_table(member: Member, groups: np.ndarray, counts: np.ndarray, k: int) -> np.ndarray:
     """The hardened contingency table, with a trace of the memberships to settle ties."""
     table = np.zeros((member.n_clusters, k))
     add_contingency(member.labels, groups, counts, table)
@@ -85,20 +97,21 @@ def overlap_table(member: Member, groups: np.ndarray, counts: np.ndarray, k: int
 def align(members: Members, mappings: list[Mapping]) -> list[Member]:
     """The members with the groups as their clusters. Crisp members stay crisp."""
     n, k = len(members[0].values), mappings[0].table.shape[1]
-    scores = np.zeros((n if any(m.allowed is not None for m in mappings) else 0, k), np.float32)
+    scores = np.zeros((n if any(m.owner is not None for m in mappings) else 0, k), np.float32)
     aligned = []
     if len(scores):
         for member, mapping in zip(members, mappings, strict=True):
             _add_rows(member.labels, mapping.affinity, scores)
+    scores = np.ascontiguousarray(scores.T)
     for member, mapping in zip(members, mappings, strict=True):
-        if mapping.allowed is None and (member.is_crisp or mapping.harden):
+        if mapping.owner is None and (member.is_crisp or mapping.squarings == _HARDEN):
             values = mapping.group[member.labels]
-        elif mapping.allowed is None:
-            values = _merge(member.values, mapping.group, k)
+        elif mapping.owner is None:
+            values = _merge(member.values, mapping.group, k, mapping.squarings)
         elif member.is_crisp:
-            values = _split_labels(member.values, mapping.allowed, scores)
+            values = _split_labels(member.values, mapping.group, mapping.owner, scores)
         else:
-            values = _split(member.values, mapping.allowed, scores)
+            values = _split(member.values, mapping.group, mapping.owner, scores)
         aligned.append(Member(member.name, values, tuple(range(k))))
     return aligned
 
@@ -121,38 +134,53 @@ def _add_rows(labels: np.ndarray, table: np.ndarray, out: np.ndarray) -> None:
 
 
 @kernel
-def _merge(values: np.ndarray, group: np.ndarray, k: int) -> np.ndarray:
-    merged = np.zeros((len(values), k))
+def _merge(values: np.ndarray, group: np.ndarray, k: int, squarings: int) -> np.ndarray:
+    merged, row = np.zeros((len(values), k)), np.empty(values.shape[1])
     for i in range(len(values)):
-        for c in range(values.shape[1]):
+        largest = 1e-300
+        for c in range(len(row)):
+            largest = values[i, c] if values[i, c] > largest else largest
+        for c in range(len(row)):
+            row[c] = values[i, c] / largest  # so that the squares cannot all underflow
+        for _ in range(squarings):
+            for c in range(len(row)):
+                row[c] *= row[c]
+        total = 1e-300
+        for c in range(len(row)):
             if group[c] >= 0:
-                merged[i, np.uint32(group[c])] += values[i, c]
+                merged[i, np.uint32(group[c])] += row[c]
+                total += row[c]
+        for g in range(k):
+            merged[i, g] /= total
     return merged
 
 
 @kernel
-def _favourite(allowed: np.ndarray, c: int, scores: np.ndarray, i: int) -> int:
-    best, top = -1, np.float32(-np.inf)
-    for g in range(scores.shape[1]):
-        if allowed[c, g] and scores[i, g] > top:
-            best, top = g, scores[i, g]
+def _split_labels(
+    labels: np.ndarray, group: np.ndarray, owner: np.ndarray, scores: np.ndarray
+) -> np.ndarray:
+    """Each object's best-scoring group among its cluster's own and those that the cluster owns."""
+    best, top = np.empty_like(labels), np.empty(len(labels), np.float32)
+    for i in range(len(labels)):
+        best[i] = group[labels[i]]
+        top[i] = scores[best[i], i] if best[i] >= 0 else np.inf
+    for g in range(len(owner)):
+        cluster = owner[g]
+        for i in range(len(labels)):
+            label, score, so_far, choice = labels[i], scores[g, i], top[i], best[i]
+            better = (label == cluster) & (score > so_far)
+            best[i], top[i] = np.int32(g) if better else choice, score if better else so_far
     return best
 
 
 @kernel
-def _split_labels(labels: np.ndarray, allowed: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    split = np.empty_like(labels)
-    for i in range(len(labels)):
-        split[i] = _favourite(allowed, labels[i], scores, i) if labels[i] >= 0 else -1
-    return split
-
-
-@kernel
-def _split(values: np.ndarray, allowed: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    split = np.zeros(scores.shape)
-    for i in range(len(values)):
-        for c in range(values.shape[1]):
-            g = _favourite(allowed, c, scores, i)
-            if g >= 0:
-                split[i, g] += values[i, c]
+def _split(
+    values: np.ndarray, group: np.ndarray, owner: np.ndarray, scores: np.ndarray
+) -> np.ndarray:
+    split = np.zeros((len(values), len(owner)))
+    for c in range(values.shape[1]):
+        if group[c] >= 0:
+            best = _split_labels(np.full(len(values), c, np.int32), group, owner, scores)
+            for i in range(len(values)):
+                split[i, best[i]] += values[i, c]
     return split

@@ -42,3 +42,8 @@ def dense(factor: np.ndarray | csr_array) -> np.ndarray:
 def coassociation(factor: np.ndarray | csr_array) -> np.ndarray:
     """B Bᵀ."""
     return factor @ dense(factor).T
+
+
+def unit_rows(rows: np.ndarray) -> np.ndarray:
+    """Rows scaled to length 1, so that their co-association is a cosine. Zero rows stay zero."""
+    return rows / np.maximum(np.sqrt(np.einsum("ij,ij->i", rows, rows)), 1e-300)[:, None]

@@ -1,6 +1,8 @@
 """The random walk between objects and the clusters that hold them, and its slowest modes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -20,12 +22,14 @@ class Spectrum:
 
     Attributes:
         values: The eigenvalues, in (0, 1].
-        modes: c × r. Row i of ``incidence @ modes`` points in object i's direction.
+        modes: c × r.
+        points: n × r; each row has the direction of its row of ``incidence @ modes``.
         incidence: H, n × c.
     """
 
     values: np.ndarray
     modes: np.ndarray
+    points: np.ndarray
     incidence: csr_array
 
 
@@ -46,21 +50,26 @@ def walk_spectrum(panel: Panel, rank: int) -> Spectrum:
     half.data = np.repeat(row_scale, np.diff(half.indptr)) * column_scale[half.indices]
     if len(e) <= max(_MAX_DENSE, 2 * rank):
         values, vectors = np.linalg.eigh((half.T @ half).toarray())
+        times = half.__matmul__
     else:
+        half = half.astype(np.float32)
         values, vectors = _leading_modes(half, rank + 16)
+        times = partial(_in_halves, half.__matmul__)
     keep = np.flatnonzero(values > 1e-9)[::-1][:rank]
     values = np.minimum(values[keep], 1)
-    return Spectrum(values, vectors[:, keep] * column_scale[:, None] / np.sqrt(values), incidence)
+    vectors = vectors[:, keep] / np.sqrt(values)
+    return Spectrum(values, vectors * column_scale[:, None], times(vectors), incidence)
+
+
+def _in_halves(product: Callable[[np.ndarray], np.ndarray], columns: np.ndarray) -> np.ndarray:
+    """A sparse ``product`` in float32, on two threads."""
+    parts = np.array_split(columns.astype(np.float32), 2, axis=1)
+    return np.hstack(thread_map(product, parts), dtype=np.float64)
 
 
 def _leading_modes(half: csr_array, rank: int) -> tuple[np.ndarray, np.ndarray]:
     """Subspace iteration, which unlike Lanczos's method finds a repeated eigenvalue in full."""
-    half = half.astype(np.float32)
-
-    def walk(basis: np.ndarray) -> np.ndarray:
-        parts = np.array_split(basis.astype(np.float32), 2, axis=1)
-        return np.hstack(thread_map(lambda part: half.T @ (half @ part), parts), dtype=np.float64)
-
+    walk = partial(_in_halves, lambda part: half.T @ (half @ part))
     image = walk(np.random.default_rng(0).standard_normal((half.shape[1], rank)))
     for _ in range(_POWER_STEPS):
         lengths, axes = np.linalg.eigh(image.T @ image)

@@ -16,7 +16,7 @@ from ..solving.registry import AUTO_IPOPT_ROWS, check_size
 from .representatives import representatives
 
 ALL_PAIRS, REPRESENTATIVES = "all pairs", "representatives"
-ALL_PAIRS_ROWS = 1_000
+ALL_PAIRS_ROWS = 1_500
 """``auto`` and ``native`` use all pairs up to this many distinct objects."""
 _REPRESENTATIVES = 384  # or eight per cluster, if that is more
 
