@@ -39,8 +39,8 @@ def make_ensemble(
         X: An array or DataFrame with objects in rows. A DataFrame's index is kept.
         n_clusters: The K of the consensus to come, if known.
         protocol: "default" makes twenty members on standardised features, with k from K to √M,
-            capped at 30 but reaching 2K, each fitted on a sample of 10,000 objects. "paper" makes ten
-            on all objects and raw features, with k from 2 to √M and the fuzzifier 2.
+            capped at 30 but reaching 2K, each fitted on a sample of 10,000 objects. "paper" makes
+            ten on all objects and raw features, with k from 2 to √M and the fuzzifier 2.
         n_members: How many members to make.
         members: Algorithms to use in turn: "fcm", "kmeans", "gk", "gg", "kfcm", or scikit-learn
             clusterers, whose cluster count and seed are replaced. The default is FCM and k-means,
