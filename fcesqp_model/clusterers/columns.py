@@ -35,24 +35,32 @@ def validated(estimator: Any, X: Any, *, reset: bool, gaps: bool = False) -> np.
             raise InputError(f"{listed(refused)}: not numeric; leave out, or encode as numbers")
         X = X.assign(**dict.fromkeys(text, np.nan)) if text else X
     options = {"dtype": np.float64, "ensure_all_finite": False}
+    # scikit-learn's contract keeps the TypeError for an array of arbitrary objects.
+    faults = ValueError if isinstance(X, np.ndarray) else (ValueError, TypeError)
     try:
         if estimator is None:
             values = check_array(X, input_name="X", **options)
         else:
             values = validate_data(estimator, X, reset=reset, **options)
-    except ValueError as error:
-        raise InputError(re.sub(r"(?s):\narray=.*\]\.\n", ". ", str(error))) from error
-    bad = np.isinf(values) if gaps else ~np.isfinite(values)
-    if bad.any():
-        kind = "inf" if gaps else "NaN or inf"
-        raise InputError(f"{listed(column_names(X, values)[bad.any(axis=0)])}: holds {kind}")
+    except faults as error:
+        without_data = re.sub(r"(?s):\narray=.*\]\.\n", ". ", str(error))
+        raise InputError(" ".join(without_data.split())) from error
+    too_large = (values > _MAX_MAGNITUDE) | (values < -_MAX_MAGNITUDE)
+    _refuse(X, too_large, f"holds inf, or values past {_MAX_MAGNITUDE:g}")
+    if not gaps:
+        _refuse(X, np.isnan(values), "holds NaN; fill the gaps first")
     return values
 
 
+def _refuse(X: Any, bad: np.ndarray, cause: str) -> None:
+    if bad.any():
+        raise InputError(f"{listed(column_names(X, bad)[bad.any(axis=0)])}: {cause}")
+
+
 def check_magnitude(values: np.ndarray) -> None:
-    """Refuse values whose squares would overflow or vanish."""
+    """Refuse values whose squares would all vanish."""
     largest = max(values.max(), -values.min())
-    if largest > _MAX_MAGNITUDE or 0 < largest < 1 / _MAX_MAGNITUDE:
+    if 0 < largest < 1 / _MAX_MAGNITUDE:
         raise InputError(f"the largest feature value is {largest:.3g}: rescale the features")
 
 

@@ -15,6 +15,7 @@ from ..clusterers import FuzzyCMeans
 from ..clusterers.columns import Columns, column_names, validated
 from ..clusterers.kernels import memberships, squared_distances
 from ..errors import InputError, require
+from ..limits import check_limit
 from .fitness import Fitness, Index
 from .pareto import ParetoSolution, plot_pareto
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _STARTS_TRIED = 10
+_MAX_POPULATION = 10_000  # sorting compares every pair
 _READINGS = {
     "index_on": ("selected", "all"),
     "distance": ("squared", "plain"),
@@ -105,7 +107,8 @@ class NSGAFuzzyCMeans(ClusterMixin, BaseEstimator):
         for name, choices in _READINGS.items():
             check_choice(getattr(self, name), name, choices)
         check_count(self.min_features, "min_features")
-        check_count(self.population, "population", minimum=2)
+        population = check_count(self.population, "population", minimum=2)
+        check_limit(population, _MAX_POPULATION, "solutions in the population", "ask for fewer")
         check_count(self.generations, "generations")
         rng = as_generator(self.random_state)
         values = validated(self, X, reset=True, gaps=True)
@@ -121,7 +124,7 @@ class NSGAFuzzyCMeans(ClusterMixin, BaseEstimator):
         front = evolve(
             fitness,
             min_features=min(self.min_features, features.shape[1]),
-            population=self.population,
+            population=population,
             generations=self.generations,
             mutate_genes=self.mutation == "gene",
             seed=int(rng.integers(2**31)),

@@ -95,7 +95,7 @@ def test_a_row_without_values_gets_no_cluster(fitted):
 
 
 def test_other_columns_are_refused(fitted):
-    with pytest.raises(fc.InputError, match="ash"):
+    with pytest.raises(fc.InputError, match=r"^The feature names .* ash$"):
         fitted.predict(TABLE.drop(columns="ash"))
 
 

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from scipy.sparse import csr_array
 from scipy.stats import multivariate_normal
 from sklearn.datasets import load_iris
 from sklearn.metrics import adjusted_rand_score
@@ -158,7 +159,9 @@ def test_scikit_learns_checks_pass(kind):
         (FuzzyCMeans(init=np.ones((2, 150))), IRIS, "150 × 2 membership matrix"),
         (KernelFuzzyCMeans(sigma=0), IRIS, "sigma must be"),
         (GathGeva(), np.eye(2, 10_000), "too large"),
-        (FuzzyCMeans(), IRIS * 1e200, "rescale"),
+        (FuzzyCMeans(), IRIS * 1e200, "values past 1e"),
+        (FuzzyCMeans(), IRIS * 1e-200, "rescale"),
+        (FuzzyCMeans(), csr_array(IRIS), "dense data is required"),
         (FuzzyCMeans(), pd.DataFrame({"a": [1, 2], "b": [1, np.nan]}), "column 'b': holds NaN"),
         (FuzzyCMeans(), IRIS[:, 0], "Expected 2D array"),
     ],

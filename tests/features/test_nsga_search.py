@@ -124,7 +124,7 @@ def test_the_plot_shows_every_solution(search):
 
 
 @pytest.mark.parametrize(
-    "options", [{"distance": "city"}, {"n_clusters": 1}, {"population": 1}, {"min_features": 0}]
+    "options", [{"distance": "city"}, {"n_clusters": 1}, {"population": 10**9}, {"min_features": 0}]
 )
 def test_bad_arguments_are_refused_by_name(options):
     with pytest.raises(fc.InputError, match=next(iter(options))):
