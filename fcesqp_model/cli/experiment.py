@@ -25,9 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--ipopt-repeats",
         type=int,
-        default=2,
+        default=5,
         metavar="N",
-        help="repeats on which IPOPT runs too, for sets with objects x classes up to 650 (default: 2)",
+        help="repeats on which IPOPT runs too, if objects x classes <= 1300 (default: 5)",
     )
     add(
         "--ensembles",

@@ -31,7 +31,7 @@ def run_method(method: str, ensemble: Ensemble, n_clusters: int, seed: int) -> A
         return baselines.run(method, ensemble, n_clusters, seed)
     from ..pipeline import consensus
 
-    options = {"solver": "native"} | VARIANTS.get(method, {})
+    options: dict[str, Any] = {"solver": "native"} | VARIANTS.get(method, {})
     weights = np.ones(len(ensemble)) if method == EQUAL_WEIGHTS else None
     return consensus(
         ensemble, n_clusters, weights=weights, random_state=seed, progress=False, **options

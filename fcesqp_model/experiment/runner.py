@@ -15,7 +15,7 @@ from .report import write_report
 from .results import COLUMNS, Results
 from .trial import ENSEMBLES, Trial
 
-MAX_IPOPT_MEMBERSHIPS = 650  # M × K
+MAX_IPOPT_MEMBERSHIPS = 1_300  # M × K
 
 
 def run_experiment(
@@ -25,7 +25,7 @@ def run_experiment(
     methods: Sequence[str] | None = None,
     sets: Sequence[str] | None = None,
     repeats: int = 40,
-    ipopt_repeats: int = 2,
+    ipopt_repeats: int = 5,
     ensembles: str = "mixed",
     class_column: str = "class",
     random_state: int = 0,
@@ -42,7 +42,7 @@ def run_experiment(
             whose data, settings and code are the same.
         methods: Some of `method_names`, or None for all.
         sets: Some of the sets' names, or None for all.
-        ipopt_repeats: IPOPT runs only on this many repeats, and on sets with M × K ≤ 650.
+        ipopt_repeats: IPOPT runs only on this many repeats, and on sets with M × K ≤ 1,300.
         ensembles: "mixed" for half FCM and half k-means, or "fcm".
         n_jobs: The number of processes, each with one thread; -1 for one per core.
     """
@@ -63,8 +63,8 @@ def run_experiment(
     trials = [Trial(one, ensembles, seed, repeat) for repeat in range(repeats) for one in data]
     if not any(map(methods_of, trials)):
         raise InputError(
-            f"nothing to run: {IPOPT} needs ipopt_repeats above 0 and a set whose objects × classes "
-            f"is at most {MAX_IPOPT_MEMBERSHIPS}"
+            f"nothing to run: {IPOPT} needs ipopt_repeats above 0 and a set with "
+            f"M × K of at most {MAX_IPOPT_MEMBERSHIPS:,}"
         )
     store = None if output is None else _prepare(Path(output), folder)
     records = []
