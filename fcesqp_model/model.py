@@ -5,6 +5,7 @@ subject to  0 ≤ P_ij ≤ 1                        (18-2)
             Σ_j P_ij = 1                        (18-3)
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -81,16 +82,10 @@ def formulate(problem: Problem) -> pyo.ConcreteModel:
     m.under = pyo.Var(m.pairs, within=pyo.NonNegativeReals, doc="Shortfall of P P' (Eq. 18-1)")
     p = [[m.membership[i, j] for j in m.clusters] for i in m.objects]
 
-    m.row_sum = pyo.Constraint(
-        m.objects, rule=lambda m, i: sum(p[i]) == 1, doc="Memberships sum to 1 (Eq. 18-3)"
+    m.row_sum = pyo.Constraint(m.objects, rule=_row_sum, doc="Memberships sum to 1 (Eq. 18-3)")
+    m.residual = pyo.Constraint(
+        m.pairs, rule=partial(_residual, p, target), doc="P P' - R = over - under (Eq. 18-1)"
     )
-
-    def residual(m: pyo.ConcreteModel, a: int, b: int) -> EqualityExpression:
-        fitted = map(ProductExpression, zip(p[a], p[b], strict=True))
-        split = LinearExpression([m.over[a, b], MonomialTermExpression((-1, m.under[a, b]))])
-        return EqualityExpression((SumExpression([*fitted, -target[a][b]]), split))
-
-    m.residual = pyo.Constraint(m.pairs, rule=residual, doc="P P' - R = over - under (Eq. 18-1)")
 
     # A pair k < l stands for both (k, l) and (l, k).
     cost = (np.where(first == second, 1, 2) * w[first] * w[second]).tolist()
@@ -101,3 +96,14 @@ def formulate(problem: Problem) -> pyo.ConcreteModel:
         total = SumExpression([c * part * part for c, part in parts])
     m.objective = pyo.Objective(expr=total, doc=f"The {problem.loss} loss of all pairs (Eq. 18-1)")
     return m
+
+
+def _row_sum(m: pyo.ConcreteModel, i: int) -> EqualityExpression:
+    return sum(m.membership[i, j] for j in m.clusters) == 1
+
+
+def _residual(p: Any, target: Any, m: pyo.ConcreteModel, a: int, b: int) -> EqualityExpression:
+    """Σ_j p[a][j] p[b][j] − R[a][b] = over[a, b] − under[a, b]."""
+    fitted = map(ProductExpression, zip(p[a], p[b], strict=True))
+    split = LinearExpression([m.over[a, b], MonomialTermExpression((-1, m.under[a, b]))])
+    return EqualityExpression((SumExpression([*fitted, -target[a][b]]), split))

@@ -74,14 +74,13 @@ def solve_case(
 
     point, outcome = case.settle(best.point), best.outcome
     cut_short = any(run.outcome.status == "time_limit" for run in runs)
+    status = "time_limit" if cut_short and outcome.status == "locally_optimal" else outcome.status
     stages = dict.fromkeys(stage for run in runs for stage in run.timings)
     solution = Solution(
         membership=point.membership,
         objective=point.objective,
         solver=back_end.name,
-        status="time_limit"
-        if cut_short and outcome.status == "locally_optimal"
-        else outcome.status,
+        status=status,
         message=outcome.message,
         violation=point.violation,
         start_objective=best.start_objective,

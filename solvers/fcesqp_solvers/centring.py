@@ -11,6 +11,8 @@ import numpy as np
 from .program import Program
 from .splits import Splits
 
+_TINY = 1e-20  # rounding can leave a large residual's other part at 0
+
 
 class Centred(NamedTuple):
     """A point, with the multipliers of the rows and of the lower and upper bounds."""
@@ -25,12 +27,14 @@ def centre(program: Program, x: np.ndarray, barrier: float) -> Centred:
     """Each variable's distance to a bound, times that bound's multiplier, becomes ``barrier``."""
     splits, pattern = Splits(program), program.first_pattern
     x = splits.tighten(np.clip(x, program.lower + barrier, program.upper - barrier))
-    over, under = splits.over[splits.can_fold], splits.under[splits.can_fold]
-    residual, width = x[over] - x[under], barrier / splits.price[over]
-    total = width + np.hypot(width, residual)
-    x[over], x[under] = (total + residual) / 2, (total - residual) / 2
+    # A split's parts are priced alike: in proportion under absolute loss, by their squares if not.
+    residual, price, curvature = splits.residuals(x), splits.price, splits.curvature
+    price, curvature, linear = price[splits.over], curvature[splits.over], splits.can_fold
+    width = barrier / np.where(linear, price, curvature)
+    total = np.where(linear, width + np.hypot(width, residual), np.sqrt(residual**2 + 2 * width))
+    x[splits.over], x[splits.under] = (total + residual) / 2, (total - residual) / 2
     multipliers = np.append(np.zeros(program.n_constraints), 1.0)
-    multipliers[splits.rows[splits.can_fold]] = splits.price[over] * residual / total
+    multipliers[splits.rows] = (price / total + 2 * curvature) * residual
 
     # The other rows, which in Eq. 18 share no variable, cancel the gradient away from the bounds.
     slopes, size = program.first_derivatives(x), len(multipliers)
@@ -38,6 +42,8 @@ def centre(program: Program, x: np.ndarray, barrier: float) -> Centred:
     weighted = slopes * np.minimum(x - program.lower, 1)[pattern.columns] ** 2
     fitted = -np.bincount(pattern.rows, weighted * gradient[pattern.columns], size)
     fitted /= np.maximum(np.bincount(pattern.rows, weighted * slopes, size), 1e-300)
-    fitted[splits.rows[splits.can_fold]] = fitted[-1] = 0
+    fitted[splits.rows] = fitted[-1] = 0
     rows = (multipliers + fitted)[:-1]
-    return Centred(x, rows, barrier / (x - program.lower), barrier / (program.upper - x))
+    return Centred(
+        x, rows, barrier / np.maximum(x - program.lower, _TINY), barrier / (program.upper - x)
+    )

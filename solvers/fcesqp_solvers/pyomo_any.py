@@ -86,6 +86,8 @@ class PyomoSolver(ModelSolver):
                 results = solver.solve(model, tee=log, load_solutions=False, timelimit=seconds)
             except subprocess.TimeoutExpired:
                 return "time_limit", "it was ended at the time limit"
+            except FileNotFoundError as error:
+                raise self._no_solution(solver) from error
             except Exception as error:  # each of Pyomo's plug-ins raises its own kinds
                 raise self._failure(f"{messages.getvalue()} {error}") from error
             verdict = results.solver
@@ -97,7 +99,7 @@ class PyomoSolver(ModelSolver):
             if len(results.solution):
                 model.solutions.load_from(results)
             elif status.endswith("optimal") or (status == "error" and not said):
-                raise self._failure(f"it left no solution. {getattr(solver, '_log', None) or ''}")
+                raise self._no_solution(solver)
         return status, said.replace("\\x3a", ":") or str(verdict.termination_condition)
 
     @contextmanager
@@ -115,6 +117,9 @@ class PyomoSolver(ModelSolver):
             yield
         finally:
             model.del_component("dual")
+
+    def _no_solution(self, solver: Any) -> SolverError:
+        return self._failure(f"{getattr(solver, '_log', None) or ''} it left no solution")
 
     def _failure(self, text: str) -> SolverError:
         cause = " ".join(text.split())[-400:]

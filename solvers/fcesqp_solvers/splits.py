@@ -33,7 +33,7 @@ class Splits:
         priced = lin.row == m
         squared = (quad.row == m) & (quad.left == quad.right)
         self.price = np.bincount(lin.column[priced], lin.coefficient[priced], n)
-        curvature = np.bincount(quad.left[squared], quad.coefficient[squared], n)
+        self.curvature = curvature = np.bincount(quad.left[squared], quad.coefficient[squared], n)
 
         is_part = (program.lower == 0) & (program.upper == np.inf)
         is_part &= (self.price >= 0) & (curvature >= 0)
@@ -105,18 +105,14 @@ class Splits:
         column, kept = np.cumsum(has_column) - 1, has_column[lin.column]
         shift = np.where(has_row, 0, np.append(program.row_lower, 0))
         rows, columns = np.flatnonzero(has_row[:-1]), np.flatnonzero(has_column)
-        rest = program.nonlinear
+        rest, coefficients = program.nonlinear, scale[lin.row] * lin.coefficient
         smaller = Program(
             program.lower[columns],
             program.upper[columns],
             program.row_lower[rows],
             program.row_upper[rows],
             np.bincount(row, scale * (program.constant - shift)),
-            Linear(
-                row[lin.row[kept]],
-                column[lin.column[kept]],
-                (scale[lin.row] * lin.coefficient)[kept],
-            ),
+            Linear(row[lin.row[kept]], column[lin.column[kept]], coefficients[kept]),
             Products(
                 row[quad.row],
                 column[quad.left],
