@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--scheduler",
         metavar="ADDRESS",
-        help="solve a Parquet data set on this Dask cluster, and write parts to -o FOLDER",
+        help="solve a Parquet data set on this Dask cluster, or local, and write to -o FOLDER",
     )
     common.add_output_arguments(parser)
     add_solver_arguments(parser)

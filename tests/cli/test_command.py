@@ -99,6 +99,16 @@ def test_a_matrix(fcesqp):
     assert result["objective"] == pytest.approx(0, abs=1e-3)
 
 
+@pytest.mark.slow
+def test_a_parquet_data_set_on_dask(fcesqp):
+    pytest.importorskip("dask.dataframe")
+    pd.DataFrame({"a": [1, 1, 2, 2, 0], "b": [1, 2, 1, 2, 0]}).to_parquet("in.parquet")
+    options = "--solver native --noise 0 --weights a=1,b=0"
+    status, _, err = fcesqp(f"solve in.parquet -k 2 {options} --scheduler local -o parts")
+    assert status == 0, err
+    assert pd.read_parquet("parts")["label"].tolist() == [0, 0, 1, 1, -1]
+
+
 def test_a_warning_is_one_line(fcesqp):
     Path("w.csv").write_text("a,b\n1,1\n1,1\n2,2\n?,2\n")
     status, _, err = fcesqp("solve w.csv -k 2 --method eac")
@@ -131,7 +141,7 @@ def test_a_warning_is_one_line(fcesqp):
         ("solve in.csv -k 2 -o no/out.csv", "no folder"),
         ("solve --matrix in.csv -k 2", "where a number should be"),
         ("solve --matrix in.csv -k auto", "need an ensemble"),
-        ("solve in.csv -k 2 --scheduler unused", "-o FOLDER"),
+        ("solve in.csv -k 2 --scheduler local", "-o FOLDER"),
     ],
 )
 def test_bad_input_exits_with_2_and_one_line(fcesqp, line, cause):
