@@ -45,19 +45,23 @@ class LocalBlocks:
         self.n_objects = len(members[0].values)
         width = sum(1 if member.is_crisp else member.n_clusters for member in members)
         self.size = min(max(1_000_000 // width, 4096), 65_536)
+        self.starts = range(0, self.n_objects, self.size)
+
+    def at(self, start: int) -> Members:
+        """The block that begins at ``start``."""
+        return [member.take(slice(start, start + self.size)) for member in self.members]
 
     def fold(self, visit: Callable[[Members, int], T], join: Callable[[T, T], T], stage: str) -> T:
         if self.n_objects <= self.size:
             return visit(self.members, 0)
-        starts = range(0, self.n_objects, self.size)
 
         def visit_block(start: int) -> T:
-            result = visit([m.take(slice(start, start + self.size)) for m in self.members], start)
+            result = visit(self.at(start), start)
             bar.update()
             return result
 
         with (
-            progress_bar(stage, len(starts), self.progress) as bar,
+            progress_bar(stage, len(self.starts), self.progress) as bar,
             ThreadPoolExecutor(thread_count()) as pool,
         ):
-            return reduce(join, pool.map(visit_block, starts))
+            return reduce(join, pool.map(visit_block, self.starts))

@@ -8,6 +8,7 @@ import pandas as pd
 
 from .blocks import LocalBlocks, Members
 from .ensemble import encode_rows
+from .labelling import labels_of
 from .scaling.placement import Placer
 from .scaling.reduction import ALL_PAIRS
 from .solving.contract import Status
@@ -97,10 +98,3 @@ class Fit:
 
     def __repr__(self) -> str:
         return self.summary()
-
-
-def labels_of(membership: np.ndarray) -> np.ndarray:
-    """Each row's strongest cluster, or -1 for a row of zeros."""
-    labels = membership.argmax(axis=1)
-    labels[membership[np.arange(len(labels)), labels] == 0] = -1
-    return labels

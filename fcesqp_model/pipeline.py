@@ -13,14 +13,13 @@ from .cells import cell_means
 from .constraints import SideConstraints
 from .ensemble import Ensemble, as_ensemble
 from .errors import InputError
-from .fit import labels_of
 from .job import Job
+from .labelling import labels_of, renumber
 from .limits import MAX_MEMBERSHIPS, check_limit
 from .preprocessing.merging import rows_of_objects
-from .preprocessing.rows import chunks
 from .result import Consensus
 from .solving.contract import Solver
-from .solving.starts import check_start, first_appearance
+from .solving.starts import check_start
 
 
 def consensus(
@@ -90,11 +89,8 @@ def consensus(
 
     with job.stage("place"):
         membership = placer.place_all(blocks, job.reduction.apart)
-        labels, order = labels_of(membership), np.arange(k)
-        if constraints is None or not constraints.pins_clusters:
-            order = first_appearance(labels, k)
-            labels = np.append(np.argsort(order), -1)[labels]
-            _reorder_columns(membership, order)
+        pinned = constraints is not None and constraints.pins_clusters
+        labels, order = (labels_of(membership), np.arange(k)) if pinned else renumber(membership)
     sizes = np.bincount(labels + 1, minlength=k + 1)[1:]
     return Consensus(
         **vars(job.finish(order, membership[sample.positions], sizes)),
@@ -123,9 +119,3 @@ def _on_rows(
         start = check_start(start, (ensemble.n_objects, prepared.n_clusters), objects)
         start = cell_means(cells, np.ones(len(cells)))[0] @ start
     return start, None if constraints is None else constraints.on_rows(rows)
-
-
-def _reorder_columns(membership: np.ndarray, order: np.ndarray) -> None:
-    """In place, a few rows at a time."""
-    for rows in chunks(len(membership)):
-        membership[rows] = np.take(membership[rows], order, axis=1)

@@ -13,10 +13,10 @@ import pandas as pd
 from . import explain
 from .ensemble import Ensemble
 from .fit import Fit
+from .labelling import membership_frame
 from .limits import check_matrix_rows
 from .preprocessing.api import matrix_of
 from .preprocessing.rows import take
-from .tables import membership_frame
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

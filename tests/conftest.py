@@ -26,3 +26,32 @@ def paper_ensemble():
         [[0.7, 0.2], [0.9, 0.1], [0.9, 0.0], [0.2, 0.6], [0.1, 0.9], [0.0, 0.2]],
     ]
     return [np.column_stack([u, (1 - np.sum(u, axis=1)).round(1)]) for u in first_two_columns]
+
+
+@pytest.fixture(scope="session")
+def blob_ensemble():
+    """A function that clusters Gaussian blobs ten times, and returns the members and the blobs.
+
+    Members are k-means, or FCM where ``fuzzy`` says so, fitted on at most 1,000 of the objects.
+    """
+    from sklearn.cluster import KMeans
+
+    from fcesqp_model.clusterers import FuzzyCMeans
+
+    def make(sizes, fuzzy=lambda b: b % 2, seed=0, spread=4.0, dimensions=4, most=12):
+        rng = np.random.default_rng(seed)
+        classes = rng.permutation(np.repeat(np.arange(len(sizes)), sizes))
+        points = rng.normal(0, spread, (len(sizes), dimensions))[classes]
+        points += rng.standard_normal(points.shape)
+        members = []
+        for b, k in enumerate(rng.integers(2, most + 1, 10).tolist()):
+            if fuzzy(b):
+                fitted = FuzzyCMeans(k, random_state=b).fit(points[:1000])
+                members.append(fitted.predict_proba(points))
+            else:
+                members.append(
+                    KMeans(k, n_init=1, random_state=b).fit(points[:1000]).predict(points)
+                )
+        return members, classes
+
+    return make

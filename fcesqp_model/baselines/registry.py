@@ -15,9 +15,9 @@ import numpy as np
 from ..arguments import Seed, as_generator, check_choice, check_n_clusters
 from ..ensemble import Ensemble, as_ensemble
 from ..errors import InputError
+from ..labelling import renumber
 from ..limits import MAX_ENSEMBLE_CLUSTERS, MAX_MEMBER_CLUSTERS, MAX_MEMBERS, check_limit
 from ..preprocessing.rows import placed_by_any
-from ..solving.starts import renumber
 from .berikov import berikov
 from .coassociation import eac, lwea, weac
 from .fsceoga import fsceoga
@@ -71,12 +71,9 @@ def run(
         method(_placed_part(ensemble, placed), k, **options) if k > 1 else np.zeros(placed.sum())
     )
     shares = found if found.ndim == 2 else found[:, None] == np.arange(k)
-    # Votes can tie, and then renumbering changes the winner. This settles within K rounds.
-    while not np.array_equal(shares, renumbered := renumber(shares)):
-        shares = renumbered
     membership = np.zeros((len(placed), k))
     membership[placed] = shares
-    labels = np.where(placed, membership.argmax(axis=1), -1)
+    labels, _ = renumber(membership)
     notes = _notes(name, ensemble, labels, k)
     return BaselineResult(name, labels, membership, ensemble.index, notes)
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ..labelling import membership_frame
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class BaselineResult:
@@ -36,9 +38,7 @@ class BaselineResult:
 
     def to_frame(self) -> pd.DataFrame:
         """A row per object: its label and its memberships."""
-        frame = pd.DataFrame(self.membership, index=self.index).add_prefix("membership_")
-        frame.insert(0, "label", self.labels)
-        return frame
+        return membership_frame(self.labels, self.membership, self.index)
 
     def summary(self) -> str:
         """A few lines for a person to read."""

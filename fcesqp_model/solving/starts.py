@@ -1,4 +1,4 @@
-"""Memberships to start a solver from, and the numbering of the clusters that come back."""
+"""Memberships to start a solver from."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -11,7 +11,7 @@ from ..problem import Problem
 from ..simplex import project_rows
 from ..source import as_numbers
 
-__all__ = ["informed_starts", "project_rows", "random_start", "renumber"]
+__all__ = ["informed_starts", "project_rows", "random_start"]
 
 
 def check_start(
@@ -47,15 +47,3 @@ def informed_starts(problem: Problem, rng: np.random.Generator) -> Iterator[np.n
         # A little noise lets a cluster that starts empty, or equal to another, move.
         hard = np.eye(k)[kmeans(points, weights, k, rng, n_init=3)]
         yield 0.9 * hard + 0.1 * random_start(problem, rng)
-
-
-def first_appearance(labels: np.ndarray, n_clusters: int) -> np.ndarray:
-    """The clusters in the order that ``labels`` first shows them, with unused ones last."""
-    first = np.full(n_clusters + 1, len(labels))  # the spare entry takes label -1
-    np.minimum.at(first, labels, np.arange(len(labels)))
-    return np.argsort(first[:-1], kind="stable")
-
-
-def renumber(membership: np.ndarray) -> np.ndarray:
-    """The same memberships, with the clusters numbered by first appearance."""
-    return membership[:, first_appearance(membership.argmax(axis=1), membership.shape[1])]

@@ -1,0 +1,11 @@
+"""Ensembles larger than memory, on Dask. Needs the ``dask`` extra."""
+
+from ..errors import require
+
+require("dask.dataframe", "dask")
+
+from .dataset import solve_dataset  # noqa: E402
+from .partitions import DaskEnsemble  # noqa: E402
+from .solve import DistributedConsensus  # noqa: E402
+
+__all__ = ["DaskEnsemble", "DistributedConsensus", "solve_dataset"]

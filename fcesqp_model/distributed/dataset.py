@@ -1,0 +1,71 @@
+"""From a Parquet data set to a folder of results, on a Dask cluster."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import dask.dataframe as dd
+import pyarrow as pa
+
+from ..errors import FcesqpError, InputError, require
+from ..files import check_output
+from ..pipeline import consensus
+from .partitions import DaskEnsemble
+
+
+def solve_dataset(
+    paths: Sequence[str | Path],
+    n_clusters: int | str,
+    output: str | Path,
+    *,
+    scheduler: str = "local",
+    noise: Hashable = -1,
+    **settings: Any,
+) -> str:
+    """Write the consensus of Parquet data to the new folder ``output``, and return its summary.
+
+    ``paths`` is one folder, or files that each hold some of the objects. ``scheduler`` is the
+    address of a Dask scheduler whose workers see the same files, or ``"local"`` for threads.
+    ``settings`` go to `consensus`.
+    """
+    sources, output = [Path(path).resolve() for path in paths], Path(output)
+    for source in sources:
+        if not source.exists():
+            raise InputError(f"cannot read {source}: there is no such file or folder")
+        if output.resolve().is_relative_to(source):
+            raise InputError(f"{output} is inside the input {source}: choose another folder")
+    if output.is_dir() and not any(output.iterdir()):
+        output.rmdir()
+    if output.exists():
+        raise InputError(f"{output} exists, and is never overwritten: name a new folder")
+    check_output(output)
+    with _connected(scheduler):
+        try:
+            frame = dd.read_parquet(sources[0] if len(sources) == 1 else sources)
+        except (OSError, ValueError, pa.ArrowException) as error:
+            cause = str(error).splitlines()[0]
+            raise InputError(f"cannot read {sources[0]} as Parquet: {cause}") from None
+        result: Any = consensus(DaskEnsemble(frame, noise=noise), n_clusters, **settings)
+        result.to_parquet(output)
+    return str(result.summary())
+
+
+@contextmanager
+def _connected(scheduler: str) -> Iterator[None]:
+    if scheduler == "local":
+        yield
+        return
+    distributed = require("distributed", "dask")
+    try:
+        client = distributed.Client(scheduler, timeout=10)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot reach the Dask scheduler at {scheduler}: {error}") from None
+    with client:
+        try:
+            yield
+        except distributed.KilledWorker as error:
+            raise FcesqpError(
+                f"workers kept dying on task {error.task}: give them more memory, "
+                "or write the data in smaller row groups"
+            ) from None

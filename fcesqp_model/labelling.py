@@ -1,0 +1,45 @@
+"""From memberships to labels, their numbering, and the table in which they are handed back."""
+
+import numpy as np
+import pandas as pd
+
+_BLOCK = 8192
+
+
+def labels_of(membership: np.ndarray) -> np.ndarray:
+    """Each row's strongest cluster, or -1 for a row of zeros."""
+    labels = membership.argmax(axis=1)
+    labels[(labels == 0) & (membership[:, 0] == 0)] = -1
+    return labels
+
+
+def first_positions(labels: np.ndarray, n_clusters: int) -> np.ndarray:
+    """Where each label first appears; infinite for an unused one."""
+    first = np.full(n_clusters + 1, np.inf)  # the spare entry takes label -1
+    np.minimum.at(first, labels, np.arange(len(labels), dtype=np.float64))
+    return first[:-1]
+
+
+def renumber(membership: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Number the clusters by first appearance, in place; return the labels and the old columns."""
+    k = membership.shape[1]
+    order = np.arange(k)
+    # A tied row takes its first column, so moving columns can change labels. Each round settles
+    # at least one more cluster.
+    while True:
+        labels = labels_of(membership)
+        step = np.argsort(first_positions(labels, k), kind="stable")
+        if (step == np.arange(k)).all():
+            return labels, order
+        order = order[step]
+        for start in range(0, len(labels), _BLOCK):
+            block = membership[start : start + _BLOCK]
+            block[:] = np.take(block, step, axis=1)
+
+
+def membership_frame(labels: np.ndarray, membership: np.ndarray, index: pd.Index) -> pd.DataFrame:
+    """A row per object: ``label``, then ``membership_0``, ``membership_1`` and so on."""
+    columns = [f"membership_{j}" for j in range(membership.shape[1])]
+    frame = pd.DataFrame(membership, index=index, columns=columns, copy=True)
+    frame.insert(0, "label", labels)
+    return frame
