@@ -82,7 +82,11 @@ def compare_solvers(
     for name, solver in zip(names, solvers, strict=True):
         runs[name] = []
         rows[name] = {"start": "warm" if warm else "cold", "seeds": n_seeds, "converged": 0}
-        settings = {"solver": solver, "time_limit": time_limit, "start": None if warm else "random"}
+        settings: dict[str, Any] = {
+            "solver": solver,
+            "time_limit": time_limit,
+            "start": None if warm else "random",
+        }
         for seed in seeds.tolist():
             try:
                 runs[name].append(
@@ -113,7 +117,12 @@ def plot_comparison(table: pd.DataFrame) -> Figure:
             # Within a run, the last value is the checked one.
             so_far = np.maximum(np.fmin.accumulate(objective), objective[-1])
             above = 100 * (so_far - best) / (best if best > 1e-6 else 100)
-            style = {"color": f"C{colour}", "alpha": 0.8, "marker": "o", "markevery": [-1]}
+            style: dict[str, Any] = {
+                "color": f"C{colour}",
+                "alpha": 0.8,
+                "marker": "o",
+                "markevery": [-1],
+            }
             axes.step(seconds, above, where="post", label=None if i else name, **style)
     axes.set_xscale("log")
     axes.set_yscale("symlog", linthresh=1e-3)

@@ -232,7 +232,8 @@ class SideConstraints:
         k, name, (low, high) = self.n_clusters, self.names, self._limits
         if not k * low <= n_objects <= k * high:
             refuse(f"{k} clusters of {low:g} to {high:g} objects cannot hold {n_objects:.0f}")
-        leader, fixed = {}, {}
+        leader: dict[int, int] = {}
+        fixed: dict[int, np.ndarray] = {}
         for group in self._groups():
             if len(group) > high:
                 refuse(f"{len(group)} objects must link to {name[group[0]]}, above max_size")

@@ -48,6 +48,7 @@ class Task:
         report: To be called with the current objective as the solver goes, where it can.
         model: For a `ModelSolver`, the Pyomo model, with the start loaded into its variables.
         warm: Whether the start is already close to a minimum.
+        edited: Whether the model is more than Eq. 18, through edits or side constraints.
     """
 
     problem: Problem
@@ -58,6 +59,7 @@ class Task:
     report: Callable[[float], None] = lambda objective: None
     model: Any = None
     warm: bool = False
+    edited: bool = False
 
     def seconds_left(self) -> float | None:
         return None if self.deadline is None else max(self.deadline - time.monotonic(), 0.0)

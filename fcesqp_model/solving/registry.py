@@ -11,6 +11,8 @@ from .contract import Availability, ModelSolver, Solver
 AUTO_IPOPT_ROWS = 200
 """``auto`` is IPOPT up to this many rows, and native above."""
 
+_AUTO_IPOPT_MEMBERSHIPS = 2400  # binds above K = 12; IPOPT's time grows with the cube of M·K
+
 
 @cache
 def _entry_points() -> dict[str, EntryPoint]:
@@ -45,16 +47,15 @@ def check_size(
     ``constrained`` says that there are side constraints or edits, which ``auto`` must honour.
     """
     if solver == "auto":
-        solver = "native"
-        if constrained or n_rows <= AUTO_IPOPT_ROWS:
-            ipopt = get_solver("ipopt")
-            solver = ipopt if constrained or _fits(ipopt, n_rows, n_clusters) else solver
+        is_small = n_rows <= AUTO_IPOPT_ROWS and n_rows * n_clusters <= _AUTO_IPOPT_MEMBERSHIPS
+        solver = "ipopt" if constrained or is_small else "native"
     back_end = get_solver(solver)
-    if not _fits(back_end, n_rows, n_clusters):
+    limit = back_end.row_limit(n_clusters)
+    if limit is not None and n_rows > limit:
         remedy = "drop the constraints and use" if constrained else "use"
         raise SolverError(
             f"{n_rows} rows are too many for {back_end.name}, which takes at most "
-            f'{back_end.row_limit(n_clusters)} with {n_clusters} clusters: {remedy} solver="native"'
+            f'{limit} with {n_clusters} clusters: {remedy} solver="native"'
         )
     return back_end
 
@@ -80,8 +81,3 @@ def available_solvers() -> pd.DataFrame:
             found = Availability(usable=False, remedy=str(error))
         rows["pyomo:NAME" if name == "pyomo" else name] = vars(found)
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("solver")
-
-
-def _fits(solver: Solver, n_rows: int, n_clusters: int) -> bool:
-    limit = solver.row_limit(n_clusters)
-    return limit is None or n_rows <= limit

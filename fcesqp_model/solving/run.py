@@ -51,7 +51,8 @@ class Run:
 
 def run_once(case: Case, start: Start, settings: Settings) -> Run:
     """Solve from ``start``. The point that comes back is no worse than a feasible start."""
-    solver, trace, timings = settings.solver, [], {}
+    solver, trace = settings.solver, []
+    timings: dict[str, float] = {}
 
     def report(objective: float) -> None:
         trace.append((time.monotonic() - settings.began, float(objective)))
@@ -63,8 +64,16 @@ def run_once(case: Case, start: Start, settings: Settings) -> Run:
         if start.via_native:
             membership = _best_native(case, start.candidates, settings.deadline)
         first = case.judge_start(case.adapt(membership) if start.adapt else membership)
-    task = Task(case.problem, first.membership.copy(), settings.deadline, settings.options)
-    task = replace(task, log=settings.log, report=report, warm=start.via_native and not case.edits)
+    task = Task(
+        case.problem,
+        first.membership.copy(),
+        settings.deadline,
+        settings.options,
+        settings.log,
+        report,
+        warm=start.via_native and not case.edits,
+        edited=bool(case.edits),
+    )
     if isinstance(solver, ModelSolver) and not task.out_of_time():
         with _timed(timings, "build"):
             task = replace(task, model=case.model_at(first.membership))

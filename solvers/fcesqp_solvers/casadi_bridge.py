@@ -63,7 +63,7 @@ def run_ipopt(run: Callbacks) -> Stop:
     halt = (dense(1, 1), lambda *_: not run.intermediate())
 
     values = _Function("values", [n, 0], [f, g])
-    options = {
+    options: dict[str, Any] = {
         "grad_f": _Function("grad_f", [n, 0], [f, gradient]),
         "jac_g": _Function("jac_g", [n, 0], [g, jacobian]),
         "hess_lag": _Function("hess_lag", [n, 0, 1, m], [hessian]),
@@ -76,10 +76,11 @@ def run_ipopt(run: Callbacks) -> Stop:
     }
     x = casadi.MX.sym("x", n)
     objective, constraints = values(x, casadi.MX(0, 0))
+    stated: Any = {"x": x, "f": objective, "g": constraints}
     known = run.centred
     duals = {"lam_g0": known.rows, "lam_x0": known.upper - known.lower} if known else {}
     try:
-        ipopt = casadi.nlpsol("ipopt", "ipopt", {"x": x, "f": objective, "g": constraints}, options)
+        ipopt = casadi.nlpsol("ipopt", "ipopt", stated, options)
         found = ipopt(
             x0=run.start,
             lbx=program.lower,

@@ -50,7 +50,8 @@ def compile_model(
         raise SolverError(f"{solver} cannot honour {', '.join(others)}: it is not algebraic")
     variables = [v for v in model.component_data_objects(pyo.Var) if not v.fixed]
     terms = _Terms(variables)
-    constraints, row_bounds, impossible = [], [], []
+    constraints, impossible = [], []
+    row_bounds: list[float] = []
     for constraint in model.component_data_objects(pyo.Constraint, active=True):
         relation = constraint.expr
         if relation.__class__ is EqualityExpression:  # spares Pyomo building left − right
@@ -180,7 +181,8 @@ def _table(flat: list[float], width: int) -> list[np.ndarray]:
 def _bounds(variables: list[Any], solver: str) -> tuple[np.ndarray, np.ndarray]:
     """Each variable's bounds. Nearly all share a few settings, so each is worked out once."""
     known: dict[tuple[int, int, int], int] = {}
-    distinct, setting = [], []
+    distinct: list[tuple[float, float]] = []
+    setting = []
     for variable in variables:
         key = (id(variable.domain), id(variable._lb), id(variable._ub))
         if key not in known:

@@ -1,5 +1,6 @@
 """SCIP, whose spatial branch and bound proves the global optimum of tiny instances."""
 
+import itertools
 import math
 import threading
 from typing import Any
@@ -36,6 +37,8 @@ class Scip(ModelSolver):
         scip = pyscipopt.Model()
         scip.hideOutput(not task.log)
         variables, symbols = _state(task.model, scip)
+        if not task.edited:
+            _tighten(task, scip, symbols)
         scip.attachEventHandlerCallback(
             lambda scip, _: task.report(scip.getSolObjVal(scip.getBestSol())),
             [pyscipopt.SCIP_EVENTTYPE.BESTSOLFOUND],
@@ -63,7 +66,7 @@ class Scip(ModelSolver):
         bound = scip.getDualbound()
         if scip.getNSols():
             best = scip.getBestSol()
-            load_values(variables, [scip.getSolVal(best, symbol) for symbol in symbols])
+            load_values(variables, [scip.getSolVal(best, symbol) for symbol in symbols.values()])
             if math.isclose(scip.getPrimalbound(), bound, rel_tol=_PROVEN_GAP, abs_tol=2e-6):
                 status = "globally_optimal"
         membership, proven = read_membership(task.model), abs(bound) < scip.infinity()
@@ -72,8 +75,8 @@ class Scip(ModelSolver):
         )
 
 
-def _state(model: Any, scip: Any) -> tuple[list[Any], list[Any]]:
-    """Copy the model and its start into SCIP. Returns the free variables, and SCIP's for them."""
+def _state(model: Any, scip: Any) -> tuple[list[Any], dict[int, Any]]:
+    """Copy the model and its start into SCIP. Returns the free variables, and SCIP's by their id."""
     import pyomo.environ as pyo
     import pyscipopt
 
@@ -114,4 +117,25 @@ def _state(model: Any, scip: Any) -> tuple[list[Any], list[Any]]:
         for variable in variables:
             scip.setSolVal(start, symbols[id(variable)], variable.value)
         scip.addSol(start)
-    return variables, list(symbols.values())
+    return variables, symbols
+
+
+def _tighten(task: Task, scip: Any, symbols: dict[int, Any]) -> None:
+    """Add what is true of plain Eq. 18, and shortens the proof."""
+    from pyscipopt import quicksum
+
+    model, problem = task.model, task.problem
+    # Clusters can be renumbered, so one row may keep the order that it has at the start.
+    row = int(task.start.max(axis=1).argmax())
+    ranked = [symbols[id(model.membership[row, j])] for j in task.start[row].argsort().tolist()]
+    for smaller, larger in itertools.pairwise(ranked):
+        scip.addCons(smaller <= larger)
+    # The cluster sizes Pᵀw sum to Σw, so their squares, wᵀ P Pᵀ w, sum to at least (Σw)²/K.
+    w = problem.weights
+    residuals = quicksum(
+        (1 if a == b else 2)
+        * float(w[a] * w[b])
+        * (symbols[id(over)] - symbols[id(model.under[a, b])])
+        for (a, b), over in model.over.items()
+    )
+    scip.addCons(residuals >= w.sum() ** 2 / problem.n_clusters - w @ problem.matrix @ w)

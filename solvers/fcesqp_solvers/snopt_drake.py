@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from fcesqp_model.errors import SolverError, install_hint
+from fcesqp_model.errors import SolverError, install_hint, require
 from fcesqp_model.solving.contract import Availability, Status, Task
 
 from .compiled_solver import CompiledSolver
@@ -48,9 +48,8 @@ class SnoptDrake(CompiledSolver):
         return Availability(usable=True, version=f"Drake {version('drake')}")
 
     def minimise(self, program: Program, x: np.ndarray, task: Task, watch: Watch) -> Stop:
-        from pydrake.solvers import CommonSolverOption, SnoptSolver, SolverOptions
-
-        stated, bindings = _state(program)
+        drake = require("pydrake.solvers", "drake")
+        stated, bindings = _state(program, drake)
         halted = []
 
         def at_each_point(point: np.ndarray) -> None:
@@ -59,16 +58,16 @@ class SnoptDrake(CompiledSolver):
                 raise StopIteration  # Drake then stops SNOPT, and raises RuntimeError
 
         stated.AddVisualizationCallback(at_each_point, stated.decision_variables())
-        options = SolverOptions()
+        options = drake.SolverOptions()
         given = {name.lower() for name in task.options}
         ours = {name: value for name, value in _DEFAULTS.items() if name.lower() not in given}
         for name, value in {**ours, **task.options}.items():
-            options.SetOption(SnoptSolver.id(), name, value)
+            options.SetOption(drake.SnoptSolver.id(), name, value)
         with TemporaryDirectory() as folder:
             path = Path(folder, "snopt.out")  # the only place that has the verdict and the count
-            options.SetOption(CommonSolverOption.kPrintFileName, str(path))
+            options.SetOption(drake.CommonSolverOption.kPrintFileName, str(path))
             try:
-                found = SnoptSolver().Solve(stated, x, options)
+                found = drake.SnoptSolver().Solve(stated, x, options)
             except RuntimeError as error:
                 if not halted:
                     raise SolverError(f"SNOPT failed: {' '.join(str(error).split())}") from error
@@ -87,11 +86,9 @@ class SnoptDrake(CompiledSolver):
         return Stop(found.get_x_val(), multipliers, _STATUS.get(info, "error"), message, iterations)
 
 
-def _state(program: Program) -> tuple[Any, list[Any]]:
+def _state(program: Program, drake: Any) -> tuple[Any, list[Any]]:
     """The program in Drake's terms, and the binding of each row."""
-    from pydrake.solvers import MathematicalProgram, QuadraticConstraint
-
-    stated = MathematicalProgram()
+    stated = drake.MathematicalProgram()
     x = stated.NewContinuousVariables(program.n_variables)
     stated.AddBoundingBoxConstraint(program.lower, program.upper, x)
     lin, quad, m = program.linear, program.products, program.n_constraints
@@ -118,8 +115,8 @@ def _state(program: Program) -> tuple[Any, list[Any]]:
             continue
         paired, q = quadratic(terms)
         q, slopes = np.pad(q, (0, len(columns))), np.pad(slopes, (len(paired), 0))
-        constraint = QuadraticConstraint(
-            q, slopes, low, high, QuadraticConstraint.HessianType.kIndefinite
+        constraint = drake.QuadraticConstraint(
+            q, slopes, low, high, drake.QuadraticConstraint.HessianType.kIndefinite
         )
         bindings.append(stated.AddConstraint(constraint, x[np.append(paired, columns)]))
     stated.AddLinearCost(linear[[m]].toarray().ravel(), program.constant[m], x)

@@ -36,6 +36,7 @@ def test_a_misspelt_solver_lists_the_names():
 
 def test_auto_is_ipopt_up_to_200_rows_or_with_constraints():
     assert registry.check_size("auto", 200, 3).name == "ipopt"
+    assert registry.check_size("auto", 200, 13).name == "native"
     assert registry.check_size("auto", 201, 3).name == "native"
     assert registry.check_size("auto", 201, 3, constrained=True).name == "ipopt"
     assert registry.check_size("ipopt", 846, 4).name == "ipopt"

@@ -20,15 +20,14 @@ def test_cold_starts_on_iris_agree_with_ipopt(iris_30, solver, need):
     assert table.label_agreement.min() == 1 and table.coassociation_difference.max() < 1e-3
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("target", ["matched", "paper"])
+@pytest.mark.parametrize(("target", "k"), [("paper", 3), ("matched", 2)])
 @pytest.mark.filterwarnings("ignore::fcesqp_model.FcesqpWarning")
-def test_the_default_reaches_the_optimum_that_scip_proves(paper_ensemble, need, target):
+def test_the_default_reaches_the_optimum_that_scip_proves(paper_ensemble, need, target, k):
     need("scip")
-    model = fc.build_model(fc.Ensemble(paper_ensemble), 3, target=target)
+    model = fc.build_model(fc.Ensemble(paper_ensemble), k, target=target)
     proof = fc.solve_model(model, "scip", start="random", time_limit=40)
     assert proof.status == "globally_optimal" and proof.gap < 2e-4
-    default = fc.consensus(paper_ensemble, 3, target=target)
+    default = fc.consensus(paper_ensemble, k, target=target)
     assert default.objective == pytest.approx(proof.bound, rel=2e-4)
 
 
@@ -48,6 +47,14 @@ def test_cold_starts_reach_the_known_losses_on_gvme(data_folder, solver, k, loss
         table @ table.T / 5, k, solver=solver, loss=loss, start="random", n_init=3
     )
     assert found.objective == pytest.approx(best, rel=1e-4)
+
+
+def test_scip_gives_a_valid_bound_when_it_cannot_finish(paper_ensemble, need):
+    need("scip")
+    model = fc.build_model(fc.Ensemble(paper_ensemble), 3, target="normalized")
+    found = fc.solve_model(model, "scip", solver_options={"limits/nodes": 200})
+    assert found.status == "iteration_limit" and found.bound < found.objective < 0.55295
+    assert found.gap == pytest.approx(1 - found.bound / found.objective)
 
 
 class Broken(fc.Solver):

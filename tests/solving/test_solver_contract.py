@@ -14,7 +14,7 @@ from fcesqp_model.solving.registry import get_solver, solver_names
 
 # Each back end, with the options that end it after one iteration.
 BACK_ENDS = {
-    "native": None,
+    "native": {"max_iter": 1},
     "ipopt": {"max_iter": 1},
     "casadi": {"max_iter": 1},
     "cyipopt": {"max_iter": 1},
@@ -101,8 +101,7 @@ def test_a_whole_number_of_seconds_is_accepted(solver):
 
 
 def test_an_iteration_limit_returns_the_best_point_so_far(solver, noisy_matrix):
-    if (options := BACK_ENDS[solver]) is None:
-        pytest.skip("native's limits are tested with its kernels")
+    options = BACK_ENDS[solver]
     found = fc.solve_matrix(
         noisy_matrix(7), 3, solver=solver, start="random", solver_options=options
     )
@@ -172,4 +171,4 @@ def test_a_model_too_large_is_refused_before_it_is_built(solver):
 def test_the_log_goes_to_standard_error(solver, capfd):
     fc.solve_matrix(SMALL, 2, solver=solver, log=True)
     printed = capfd.readouterr()
-    assert printed.out == "" and (printed.err or solver == "native")
+    assert printed.out == "" and printed.err
