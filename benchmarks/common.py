@@ -1,6 +1,7 @@
 """What the benchmarks share: the data setting, timing and table output."""
 
 import os
+import resource
 import sys
 import time
 from pathlib import Path
@@ -34,6 +35,12 @@ def timed(function, repeats=1):
     return result, float(np.median(seconds))
 
 
+def peak_gigabytes():
+    """The most memory that this process has held."""
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak / 1e9 if sys.platform == "darwin" else peak * 1024 / 1e9
+
+
 def geometric_mean(values):
     return float(np.exp(np.mean(np.log(values))))
 
@@ -43,7 +50,7 @@ def markdown(frame):
 
     def line(cells):
         text = (f"{cell:.4g}" if isinstance(cell, float) else str(cell) for cell in cells)
-        return f"| {' | '.join(text)} |"
+        return f"| {' | '.join('' if cell == 'nan' else cell for cell in text)} |"
 
     rows = [frame.columns, ["---"] * frame.shape[1], *frame.itertuples(index=False)]
     return "\n".join(line(row) for row in rows)

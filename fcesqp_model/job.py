@@ -68,7 +68,9 @@ class Job:
         self.timings |= self.solution.timings
         if target.kind != "matched" and constraints is None:
             self._warn_if_uniform_is_optimal(problem)
-        self.placer = Placer.of(target, self.loss, rows, self.solution.membership)
+        self.placer = Placer.of(
+            target, self.loss, rows, self.solution.membership, self.solution.objective
+        )
         return self.placer
 
     def finish(self, order: np.ndarray, sampled: np.ndarray, sizes: np.ndarray) -> Fit:

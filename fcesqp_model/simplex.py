@@ -15,7 +15,7 @@ LANES = 64
 def project_rows(membership: np.ndarray) -> np.ndarray:
     """The nearest matrix whose rows are non-negative and sum to 1."""
     columns = np.array(membership.T, dtype=np.float64, order="C")
-    _project_columns(columns, len(columns), 0.0)
+    _project_columns(columns, len(columns), np.ones((1, len(membership))))
     return np.ascontiguousarray(np.minimum(columns, 1.0).T)
 
 
@@ -57,22 +57,26 @@ def advance(
     momentum: float,
     k: int,
 ) -> None:
-    """Step from ``ahead`` to the next ``point``, and look ahead of that again, both in place."""
+    """Step from ``ahead`` to the next ``point``, and look ahead of that again, both in place.
+
+    ``steps`` has a row for each cluster, or one row for all.
+    """
+    uniform, push = np.float32(1 / k), np.float32(momentum)
     for j in range(k):
-        for i in range(len(steps)):
-            ahead[j, i] -= steps[i] * gradient[j, i]
-    _project_columns(ahead, k, np.float32(-1 / k))
-    push = np.float32(momentum)
+        step = steps[j % len(steps)]
+        for i in range(len(step)):
+            ahead[j, i] += uniform - step[i] * gradient[j, i]
+    _project_columns(ahead, k, steps)
     for j in range(k):
-        for i in range(len(steps)):
-            new = ahead[j, i]
+        for i in range(point.shape[1]):
+            new = ahead[j, i] - uniform
             ahead[j, i] = new + push * (new - point[j, i])
             point[j, i] = new
 
 
 @kernel
-def _project_columns(points: np.ndarray, k: int, floor: float) -> None:
-    """Project each column's first ``k`` entries onto the simplex shifted by ``floor``, in place.
+def _project_columns(points: np.ndarray, k: int, steps: np.ndarray) -> None:
+    """Project each column's first ``k`` entries in place, moving them in proportion to ``steps``.
 
     This is Michelot's method. All columns advance together, which vectorises. Thresholds only
     rise and the rounds are bounded, so rounding cannot make it cycle.
@@ -85,10 +89,12 @@ def _project_columns(points: np.ndarray, k: int, floor: float) -> None:
         for i in range(n):
             total[i], active[i] = -one, zero
         for j in range(k):
+            step = steps[j % len(steps)]
             for i in range(n):
-                inside = points[j, i] > threshold[i]
-                total[i] += points[j, i] if inside else zero
-                active[i] += one if inside else zero
+                value, size = points[j, i], step[i]
+                inside = value > threshold[i] * size
+                total[i] += value if inside else zero
+                active[i] += size if inside else zero
         raised = 0
         for i in range(n):
             level = total[i] / active[i]
@@ -97,6 +103,7 @@ def _project_columns(points: np.ndarray, k: int, floor: float) -> None:
         if raised == 0:
             break
     for j in range(k):
+        step = steps[j % len(steps)]
         for i in range(n):
-            value = points[j, i] - threshold[i]
-            points[j, i] = (value if value > zero else zero) + floor
+            value = points[j, i] - threshold[i] * step[i]
+            points[j, i] = value if value > zero else zero

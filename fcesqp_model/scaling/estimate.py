@@ -9,7 +9,7 @@ from ..preprocessing.target import Target
 from ..problem import pair_loss
 
 EXACT_OBJECTS = 5_000
-_GROUP = 128
+_GROUP = 64
 
 
 def whole_objective(
@@ -26,7 +26,7 @@ def whole_objective(
         plus, minus = np.hstack([factor, membership]), np.hstack([factor, -membership])
         return sum(pair_loss(plus[rows] @ minus.T, loss).sum() for rows in chunks(n, 256)), None
     order, totals = np.random.default_rng(0).permutation(n), []
-    for part in chunks(n - n % _GROUP, 32 * _GROUP):
+    for part in chunks(n - n % _GROUP, 64 * _GROUP):
         factor = target.factor(take(view, order[part]))
         fitted, counts = membership[order[part]], sample.counts[order[part]]
         for rows in chunks(len(counts), _GROUP):

@@ -13,8 +13,8 @@ from ..preprocessing.rows import chunks, distinct, placed_by_any, take
 from ..preprocessing.target import Target
 from ..simplex import advance, aligned_zeros, from_columns, project_rows, spread, to_columns
 
-# The width within which abs is smoothed, for each step.
-_WIDTHS = {"absolute": np.geomspace(0.1, 0.004, 16), "squared": np.full(12, 1e3)}
+# For each step, the width within which the loss is quadratic, as a multiple of the mean loss.
+_WIDTHS = {"absolute": np.geomspace(1.5, 0.1, 14), "squared": np.full(10, 1e5)}
 _TILE = 256
 
 
@@ -26,6 +26,7 @@ class Placer:
         anchors: The rows that were solved.
         membership: Their solution.
         from_votes: K × K; takes an object's votes to a first guess at its memberships.
+        residual: The mean loss per pair of anchors, which sets the scale of smoothing.
     """
 
     target: Target
@@ -33,12 +34,27 @@ class Placer:
     anchors: WeightedRows
     membership: np.ndarray
     from_votes: np.ndarray
+    residual: float
 
     @classmethod
-    def of(cls, target: Target, loss: str, anchors: WeightedRows, membership: np.ndarray) -> Placer:
+    def of(
+        cls,
+        target: Target,
+        loss: str,
+        anchors: WeightedRows,
+        membership: np.ndarray,
+        objective: float,
+    ) -> Placer:
         root = np.sqrt(anchors.counts)[:, None]
         from_votes = np.linalg.lstsq(root * anchors.votes, root * membership, rcond=1e-6)[0]
-        return cls(target, loss, anchors, membership, from_votes)
+        return cls(
+            target,
+            loss,
+            anchors,
+            membership,
+            from_votes,
+            max(objective / anchors.counts.sum() ** 2, 1e-4),
+        )
 
     def reordered(self, order: np.ndarray) -> Placer:
         """The same, with the clusters in another order."""
@@ -74,18 +90,27 @@ class Placer:
         return membership
 
     def _fit(self, view: Members) -> np.ndarray:
-        (n, k), anchors = self.membership.shape, to_columns(self.membership)
+        n, k = self.membership.shape
+        shares = self.anchors.counts / self.anchors.counts.sum()
+        anchors = aligned_zeros(*to_columns(self.membership).shape)
         weights = aligned_zeros(1, anchors.shape[1])[0]
-        weights[:n] = self.anchors.counts / self.anchors.counts.sum()
         factor = np.zeros((self.anchors.factor.shape[1], len(weights)), np.float32)
-        factor[:, :n] = self.anchors.factor.T
-        step, widths = 1 / spread(anchors, weights), _WIDTHS[self.loss]
+        anchors[:k, :n], weights[:n], factor[:, :n] = (
+            self.membership.T,
+            shares,
+            self.anchors.factor.T,
+        )
+        # The bound behind the steps is tight for crisp anchors, and this much too high for ours.
+        sizes = shares @ self.membership
+        centred = (self.membership - sizes).T / np.sqrt(sizes + 1e-9)[:, None]
+        reach = 1 / max(spread(centred, shares), 0.02)
+        widths = self.residual * _WIDTHS[self.loss]
         fitted = project_rows(self.target.vote(view) @ self.from_votes)
         for rows in chunks(len(fitted)):
             targets = self.target.factor(take(view, rows)).astype(np.float32) @ factor
             for tile in chunks(len(targets), _TILE):
                 point = to_columns(fitted[rows][tile])
-                _descend(targets[tile], anchors, weights, point, k, step, widths)
+                _descend(targets[tile], anchors, weights, point, k, reach, widths)
                 fitted[rows][tile] = from_columns(point, len(targets[tile]), k)
         return fitted
 
@@ -97,41 +122,45 @@ def _descend(
     weights: np.ndarray,
     point: np.ndarray,
     k: int,
-    step: float,
+    reach: float,
     widths: np.ndarray,
 ) -> None:
-    """Accelerated projected gradient on each column of ``point``, with a shrinking Huber width."""
-    ahead, gradient = point.copy(), np.zeros_like(point)
-    steps, slope = np.full(point.shape[1], step, np.float32), aligned_zeros(1, len(weights))[0]
-    uniform = np.float32(1 / k)
+    """Reweighted least squares on each column of ``point``, one accelerated step per width.
+
+    As an anchor's memberships sum to 1, Jensen's inequality bounds the weighted squared loss by a
+    sum over clusters, which gives each cluster its own step.
+    """
+    ahead, gradient, steps = point.copy(), np.zeros_like(point), np.ones_like(point)
+    scratch, uniform = aligned_zeros(2, len(weights)), np.float32(1 / k)
+    slope, curve = scratch[0], scratch[1]
     for iteration in range(len(widths)):
         eps = np.float32(widths[iteration])
         for i in range(len(targets)):
             for m in range(len(weights)):
                 slope[m] = uniform - targets[i, m]
             for j in range(0, len(anchors), 4):
-                a, b, c, d = ahead[j, i], ahead[j + 1, i], ahead[j + 2, i], ahead[j + 3, i]
+                a, b, c, d = anchors[j], anchors[j + 1], anchors[j + 2], anchors[j + 3]
+                p_a, p_b, p_c, p_d = ahead[j, i], ahead[j + 1, i], ahead[j + 2, i], ahead[j + 3, i]
                 for m in range(len(weights)):
-                    slope[m] += (
-                        a * anchors[j, m]
-                        + b * anchors[j + 1, m]
-                        + c * anchors[j + 2, m]
-                        + d * anchors[j + 3, m]
-                    )
+                    slope[m] += p_a * a[m] + p_b * b[m] + p_c * c[m] + p_d * d[m]
             for m in range(len(weights)):
-                clipped = slope[m] if slope[m] < eps else eps
-                slope[m] = weights[m] * (clipped if clipped > -eps else -eps)
-            for j in range(0, len(anchors), 4):
-                a = b = c = d = np.float32(0)
+                size = abs(slope[m])
+                curve[m] = weights[m] / (size if size > eps else eps)
+                slope[m] *= curve[m]
+            for j in range(0, k, 2):
+                a, b = anchors[j], anchors[j + 1]
+                slope_a = slope_b = curve_a = curve_b = np.float32(0)
                 for m in range(len(weights)):
-                    a += slope[m] * anchors[j, m]
-                    b += slope[m] * anchors[j + 1, m]
-                    c += slope[m] * anchors[j + 2, m]
-                    d += slope[m] * anchors[j + 3, m]
-                gradient[j, i], gradient[j + 1, i], gradient[j + 2, i], gradient[j + 3, i] = (
-                    a,
-                    b,
-                    c,
-                    d,
-                )
+                    slope_a += slope[m] * a[m]
+                    slope_b += slope[m] * b[m]
+                    curve_a += curve[m] * a[m]
+                    curve_b += curve[m] * b[m]
+                gradient[j, i], gradient[j + 1, i] = slope_a, slope_b
+                steps[j, i], steps[j + 1, i] = curve_a, curve_b
+        for i in range(point.shape[1]):
+            total = np.float32(0)
+            for j in range(k):
+                total += steps[j, i]
+            for j in range(k):  # the floor keeps an all but empty cluster from taking up slack
+                steps[j, i] = reach / max(steps[j, i], 1e-3 * total)
         advance(point, ahead, gradient, steps, iteration / (iteration + 3), k)

@@ -18,7 +18,7 @@ from .representatives import representatives
 ALL_PAIRS, REPRESENTATIVES = "all pairs", "representatives"
 ALL_PAIRS_ROWS = 1_500
 """``auto`` and ``native`` use all pairs up to this many distinct objects."""
-_REPRESENTATIVES = 384  # or eight per cluster, if that is more
+_REPRESENTATIVES = 512  # or eight per cluster, if that is more
 
 
 @dataclass(frozen=True)

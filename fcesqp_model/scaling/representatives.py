@@ -9,6 +9,8 @@ from ..preprocessing.merging import WeightedRows
 from ..preprocessing.rows import chunks, take
 from ..preprocessing.target import Target
 
+_NARROW = 256
+
 
 def representatives(
     view: Members, counts: np.ndarray, target: Target, limit: int
@@ -18,7 +20,10 @@ def representatives(
     Cells start from the groups that the members vote for, so no group is ever lost.
     """
     votes = target.vote(view)
-    cells = cut_cells(votes, counts, votes.argmax(axis=1), limit)
+    # A narrow B adds how the members differ. A wide one is slow, and its noise averages out.
+    narrow = sum(member.n_clusters for member in view) <= _NARROW
+    points = np.hstack([votes, dense(target.factor(view))], dtype=np.float32) if narrow else votes
+    cells = cut_cells(points, counts, votes.argmax(axis=1), limit)
     mean, weights = cell_means(cells, counts)
     by_object = mean.tocsc()
     parts = (by_object[:, rows] @ target.factor(take(view, rows)) for rows in chunks(len(cells)))

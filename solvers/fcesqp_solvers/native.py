@@ -127,5 +127,5 @@ def _stage(
         if smooth > last * (1 + 1e-6):  # overshot: from momentum, or else from too long a step
             run, scale = 0, scale * (0.8 if run > 3 else 0.5)
         last, run, scale = smooth, run + 1, min(1.02 * scale, _LONGEST_STEP)
-        steps = np.float32(scale / curvature) / (out[-1] + np.float32(1e-12))
+        steps = np.float32(scale / curvature) / (out[-1:] + np.float32(1e-12))
         advance(point, ahead, out, steps, (run - 1) / (run + 2), k)
