@@ -10,8 +10,8 @@ model = fc.build_model(ensemble, n_clusters=3)
 plain = fc.solve_model(model)
 print(f"As built: objective {plain.objective:.3f}, sizes {plain.membership.sum(axis=0).round(1)}")
 
-# Cluster 0 has room for only six objects, and flower 0 is in cluster 2.
-model.capacity = pyo.Constraint(expr=sum(model.membership[:, 0]) <= 6)
+# Cluster 0 has room for only three objects, and flower 0 is in cluster 2.
+model.capacity = pyo.Constraint(expr=sum(model.membership[:, 0]) <= 3)
 model.membership[0, 2].fix(1)
 model.dual = pyo.Suffix(direction=pyo.Suffix.IMPORT)
 

@@ -126,7 +126,7 @@ def plot_comparison(table: pd.DataFrame) -> Figure:
             axes.step(seconds, above, where="post", label=None if i else name, **style)
     axes.set_xscale("log")
     axes.set_yscale("symlog", linthresh=1e-3)
-    axes.set_ylim(bottom=-3e-4)
+    axes.set_ylim(-3e-4, 2 * axes.get_ylim()[1])
     axes.set_xlabel("seconds, model build included")
     axes.set_ylabel("objective above the best found" + (" (%)" if best > 1e-6 else ""))
     axes.set_title(f"Solvers from the same {table['start'].iloc[0]} starts")

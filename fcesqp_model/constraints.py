@@ -259,13 +259,14 @@ def _locate(index: pd.Index, name: Any, argument: str) -> int:
 
 
 def _pairs(index: pd.Index, groups: Any, argument: str) -> list[tuple[int, int]]:
-    """Every pair within each group of two or more ids."""
+    """The pairs of rows that state each group of two or more ids."""
     pairs: list[tuple[int, int]] = []
     for group in [] if groups is None else groups if np.iterable(groups) else [groups]:
         if not pd.api.types.is_list_like(group) or len(group) < 2:
             raise InputError(f"{argument} must be a list of pairs of ids, but it holds {group!r}")
         rows = sorted(_locate(index, name, argument) for name in group)
-        pairs.extend(itertools.combinations(rows, 2))
+        chain = argument == "must_link"  # linking is transitive
+        pairs.extend(itertools.pairwise(rows) if chain else itertools.combinations(rows, 2))
     return list(dict.fromkeys(pairs))
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -39,12 +39,30 @@ def read_membership(model: pyo.ConcreteModel) -> np.ndarray:
     return np.array(values, dtype=np.float64).reshape(len(model.objects), len(model.clusters))
 
 
-def read_duals(model: pyo.ConcreteModel) -> np.ndarray | None:
-    """The duals of ``model.row_sum`` in the suffix ``model.dual``, if a solver left any."""
+def dual_suffix(model: pyo.ConcreteModel) -> pyo.Suffix | None:
+    """``model.dual``, if the model asks for duals in Pyomo's usual way."""
     suffix = model.component("dual")
-    if not isinstance(suffix, pyo.Suffix) or not suffix or model.component("row_sum") is None:
+    return suffix if isinstance(suffix, pyo.Suffix) else None
+
+
+def row_sum_duals(model: pyo.ConcreteModel, dual_of: Callable[[Any], float | None]) -> np.ndarray:
+    """``dual_of`` each object's row sum; NaN where there is none."""
+    rows = model.component("row_sum") or {}
+    return np.array([dual_of(rows[i]) if i in rows else None for i in model.objects], np.float64)
+
+
+def read_all_duals(model: pyo.ConcreteModel) -> list[float | None] | None:
+    """The suffix's value for each constraint, in a form that can pass between processes."""
+    if (suffix := dual_suffix(model)) is None:
         return None
-    return np.array([suffix.get(row, np.nan) for row in model.row_sum.values()])
+    return [suffix.get(row) for row in model.component_data_objects(pyo.Constraint)]
+
+
+def load_all_duals(model: pyo.ConcreteModel, duals: list[float | None] | None) -> None:
+    if (suffix := dual_suffix(model)) is not None:
+        suffix.clear()
+        pairs = zip(model.component_data_objects(pyo.Constraint), duals or [], strict=False)
+        suffix.update((row, dual) for row, dual in pairs if dual is not None)
 
 
 def load_values(variables: Iterable[Any], values: Iterable[float]) -> None:

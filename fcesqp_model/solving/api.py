@@ -101,7 +101,7 @@ def solve_model(
         settings: ``n_init``, ``time_limit``, ``random_state``, ``solver_options``, ``log``,
             ``progress`` and ``n_jobs``, as for `solve_matrix`.
     """
-    from ..model_state import as_built, find_edits, load_values, read_membership
+    from ..model_state import as_built, find_edits, load_all_duals, load_values, read_membership
     from .edited import EditedCase
 
     built, edits = as_built(model), find_edits(model)
@@ -111,7 +111,9 @@ def solve_model(
     if solver == "auto" and whole.needs_integers:
         solver = "scip"
     case = whole if edits else Case(built.problem, model=model)
-    solution, point = solve_case(case, solver=solver, start=start, **settings)
+    solution, run = solve_case(case, solver=solver, start=start, **settings)
+    point = run.point
+    load_all_duals(model, run.all_duals)
     if point.values is None:
         solution = replace(solution, violation=whole.judge_start(point.membership).violation)
     else:

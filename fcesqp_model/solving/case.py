@@ -55,6 +55,14 @@ class Case:
         load_membership(self.model, self.problem, membership)
         return self.model
 
+    def all_duals(self) -> list[float | None] | None:
+        """What the last run left in the model's suffix ``dual``, which the next will overwrite."""
+        if self.model is None:
+            return None
+        from ..model_state import read_all_duals
+
+        return read_all_duals(self.model)
+
     def adapt(self, start: np.ndarray) -> np.ndarray:
         """A start made for plain Eq. 18, moved to suit what else is asked."""
         constraints, weights = self.constraints, self.problem.weights

@@ -17,7 +17,7 @@ from ..errors import InputError
 from ..problem import Problem
 from ..progress import progress_bar
 from ..source import as_numbers
-from .case import Case, Point
+from .case import Case
 from .contract import ModelSolver, Outcome, Solver
 from .registry import choose_solver
 from .run import Run, Settings, Start, run_once
@@ -52,7 +52,7 @@ def solve_case(
     log: bool = False,
     progress: bool = True,
     n_jobs: int | None = None,
-) -> tuple[Solution, Point]:
+) -> tuple[Solution, Run]:
     """The best of ``n_init`` runs. `solve_matrix` describes the arguments."""
     began, problem = time.monotonic(), case.problem
     check_settings(time_limit, solver_options, n_jobs)
@@ -91,7 +91,7 @@ def solve_case(
         trace=np.array(best.trace),
         index=pd.RangeIndex(problem.n_rows),
     )
-    return solution, point
+    return solution, replace(best, point=point)
 
 
 def check_settings(time_limit: Any, options: Any, n_jobs: Any) -> None:

@@ -16,6 +16,7 @@ from .case import Case, Point
 from .contract import ModelSolver, Outcome, Solver, Status, Task
 from .registry import get_solver
 
+_CONVERGENCE_ERROR = 1e-5  # a solver that ends this close above its start has not done worse
 _LOG_LOCK = threading.RLock()
 
 
@@ -47,6 +48,7 @@ class Run:
     start_objective: float
     timings: dict[str, float]
     trace: list[tuple[float, float]]
+    all_duals: list[float | None] | None = None
 
 
 def run_once(case: Case, start: Start, settings: Settings) -> Run:
@@ -91,12 +93,14 @@ def run_once(case: Case, start: Start, settings: Settings) -> Run:
     with _timed(timings, "check"):
         point = case.judge(np.asarray(outcome.membership))
     if first.rank[0] == 0 and first.rank < point.rank:
-        if point.rank[0] > 0 or not np.isclose(first.objective, point.objective, 1e-5, 1e-5):
+        margin = _CONVERGENCE_ERROR * (abs(first.objective) + case.problem.weights.sum() ** 2)
+        if point.rank[0] > 0 or not abs(point.objective - first.objective) <= margin:
             message = "; ".join(filter(None, [outcome.message, "the start was better and is kept"]))
             outcome = replace(outcome, message=message, duals=None)
         point = first
     report(point.objective)
-    return Run(point, outcome, first.objective, timings, trace)
+    all_duals = None if outcome.duals is None else case.all_duals()
+    return Run(point, outcome, first.objective, timings, trace, all_duals)
 
 
 def _best_native(case: Case, candidates: list[np.ndarray], deadline: float | None) -> np.ndarray:

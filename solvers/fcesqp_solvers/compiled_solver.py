@@ -55,21 +55,19 @@ class CompiledSolver(ModelSolver):
             duals = None
             if stop.status == "locally_optimal":
                 all_duals = -compiled.unit * stop.multipliers
-                duals = _row_sum_duals(model, compiled.constraints, all_duals)
+                duals = _hand_back_duals(model, compiled.constraints, all_duals)
         membership = read_membership(model)
         return Outcome(membership, stop.status, stop.message, stop.iterations, duals, None, seconds)
 
 
-def _row_sum_duals(model: Any, constraints: list[Any], duals: np.ndarray) -> np.ndarray:
+def _hand_back_duals(model: Any, constraints: list[Any], duals: np.ndarray) -> np.ndarray:
     """The duals of the row sums. All duals go into the suffix ``model.dual``, if there is one."""
-    if (suffix := model.component("dual")) is not None:
-        suffix.clear()
+    from fcesqp_model.model_state import dual_suffix, row_sum_duals
+
+    if (suffix := dual_suffix(model)) is not None:
         suffix.update(zip(constraints, duals.tolist(), strict=True))
     dual_of = dict(zip(map(id, constraints), duals.tolist(), strict=True))
-    rows = model.component("row_sum") or {}
-    return np.array(
-        [dual_of.get(id(rows[i]), np.nan) if i in rows else np.nan for i in model.objects]
-    )
+    return row_sum_duals(model, lambda row: dual_of.get(id(row)))
 
 
 @contextmanager

@@ -37,7 +37,8 @@ _ALWAYS = {
 _COLD = {"mu_strategy": "adaptive", "tol": 1e-7}
 _WARM: dict[str, Any] = {
     "mu_init": 1e-5,
-    "tol": 1e-6,
+    "mu_superlinear_decrease_power": 1.7,  # from there, one reduction reaches the tolerance
+    "tol": 1e-7,
     "nlp_scaling_method": "none",
     "mumps_pivot_order": 6,  # QAMD, which expects dense rows
     "mumps_scaling": 0,

@@ -57,7 +57,7 @@ class PyomoSolver(ModelSolver):
     def solve(self, task: Task) -> Outcome:
         import pyomo.environ as pyo
 
-        from fcesqp_model.model_state import read_duals, read_membership
+        from fcesqp_model.model_state import dual_suffix, read_membership, row_sum_duals
 
         from .compiler import refuse_integers
 
@@ -68,7 +68,8 @@ class PyomoSolver(ModelSolver):
             options.setdefault("max_cpu_time", max(seconds, 1e-3))
         with self._dual_suffix(task.model):
             status, message = self.run(task.model, options, task.log, seconds)
-            duals = read_duals(task.model) if status == "locally_optimal" else None
+            suffix = dual_suffix(task.model) if status == "locally_optimal" else None
+            duals = row_sum_duals(task.model, suffix.get) if suffix else None
         if status == "iteration_limit" and (task.out_of_time() or "time" in message.lower()):
             status = "time_limit"  # AMPL's protocol has one code for all limits
         return Outcome(read_membership(task.model), status, message, duals=duals)

@@ -54,9 +54,7 @@ class Scip(ModelSolver):
             try:
                 scip.setParam(name, value)
             except (LookupError, ValueError, TypeError) as error:
-                raise SolverError(
-                    f"SCIP has no option {name}, or it cannot be {value!r}"
-                ) from error
+                raise SolverError(f"SCIP cannot set {name} to {value!r}") from error
         scip.optimize()
 
         verdict = scip.getStatus()
@@ -69,10 +67,8 @@ class Scip(ModelSolver):
             load_values(variables, [scip.getSolVal(best, symbol) for symbol in symbols.values()])
             if math.isclose(scip.getPrimalbound(), bound, rel_tol=_PROVEN_GAP, abs_tol=2e-6):
                 status = "globally_optimal"
-        membership, proven = read_membership(task.model), abs(bound) < scip.infinity()
-        return Outcome(
-            membership, status, verdict, scip.getNNodes(), bound=bound if proven else None
-        )
+        proven = bound if abs(bound) < scip.infinity() else None
+        return Outcome(read_membership(task.model), status, verdict, scip.getNNodes(), bound=proven)
 
 
 def _state(model: Any, scip: Any) -> tuple[list[Any], dict[int, Any]]:

@@ -131,6 +131,19 @@ def test_added_variables_and_parameters_get_their_values(model, n_jobs):
     assert model.worst.value == pytest.approx(worst, abs=1e-5)
 
 
+def test_the_suffix_holds_the_duals_of_the_best_run(model):
+    model.dual = pyo.Suffix(direction=pyo.Suffix.IMPORT)
+    model.cap = pyo.Constraint(expr=sum(model.membership[:, 0]) <= 1)
+    found = fc.solve_model(model, n_init=4)
+    assert [model.dual[row] for row in model.row_sum.values()] == list(found.duals)
+    slope = model.dual[model.cap]
+    model.cap.set_value(model.cap.body <= 1.0001)
+    eased = fc.solve_model(model, n_init=4)
+    assert slope < 0 and (eased.objective - found.objective) / 1e-4 == pytest.approx(slope, rel=0.1)
+    fc.solve_model(model, time_limit=1e-9)
+    assert not model.dual
+
+
 def test_a_constraint_that_fixed_values_break_is_infeasible(model):
     for j in range(3):
         model.membership[0, j].fix(0.5)
