@@ -58,7 +58,7 @@ def solve_case(
     check_settings(time_limit, solver_options, n_jobs)
     n_init, rng = check_count(n_init, "n_init"), as_generator(random_state)
     back_end = choose_solver(solver, problem.n_rows, problem.n_clusters, case.edits)
-    deadline = None if time_limit is None else began + float(time_limit)
+    deadline = None if time_limit is None or time_limit == np.inf else began + float(time_limit)
     settings = Settings(back_end, began, deadline, dict(solver_options or {}), log)
 
     if problem.n_clusters == 1 and not case.edits:

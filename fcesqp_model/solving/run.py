@@ -106,7 +106,7 @@ def run_once(case: Case, start: Start, settings: Settings) -> Run:
 def _best_native(case: Case, candidates: list[np.ndarray], deadline: float | None) -> np.ndarray:
     native, problem = get_solver("native"), case.problem
     found = (native.solve(Task(problem, start, deadline)).membership for start in candidates)
-    return min([*found, *candidates], key=problem.objective)
+    return min([*candidates, *found], key=problem.objective)
 
 
 def _check_outcome(solver: Solver, outcome: Outcome, shape: tuple[int, ...]) -> None:

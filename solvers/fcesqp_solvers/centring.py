@@ -40,8 +40,8 @@ def centre(program: Program, x: np.ndarray, barrier: float) -> Centred:
     slopes, size = program.first_derivatives(x), len(multipliers)
     gradient = np.bincount(pattern.columns, slopes * multipliers[pattern.rows], len(x))
     weighted = slopes * np.minimum(x - program.lower, 1)[pattern.columns] ** 2
-    fitted = -np.bincount(pattern.rows, weighted * gradient[pattern.columns], size)
-    fitted = fitted / np.maximum(np.bincount(pattern.rows, weighted * slopes, size), 1e-300)
+    excess = np.bincount(pattern.rows, weighted * gradient[pattern.columns], size)
+    fitted = -excess / np.maximum(np.bincount(pattern.rows, weighted * slopes, size), 1e-300)
     fitted[splits.rows] = fitted[-1] = 0
     rows = (multipliers + fitted)[:-1]
     return Centred(

@@ -103,7 +103,10 @@ class _Search:
             self._offer(whole := expand(x))
             return not self.must_stop() and bool(self.changed(whole, guessed).sum() <= patience)
 
-        stop = engine(reduced.program, self.best[reduced.columns], watch)
+        if len(reduced.columns):
+            stop = engine(reduced.program, self.best[reduced.columns], watch)
+        else:
+            stop = Stop(np.empty(0), np.empty(0), "locally_optimal", "nothing is left to choose", 0)
         multipliers = reduced.folded_multipliers.copy()
         multipliers[reduced.rows] = stop.multipliers
         return replace(stop, x=expand(stop.x), multipliers=multipliers)

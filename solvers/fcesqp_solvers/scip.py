@@ -72,7 +72,7 @@ class Scip(ModelSolver):
 
 
 def _state(model: Any, scip: Any) -> tuple[list[Any], dict[int, Any]]:
-    """Copy the model and its start into SCIP. Returns the free variables, and SCIP's by their id."""
+    """Copy the model and its start into SCIP. Returns the free variables, and SCIP's by id."""
     import pyomo.environ as pyo
     import pyscipopt
 

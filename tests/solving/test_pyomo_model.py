@@ -144,6 +144,12 @@ def test_the_suffix_holds_the_duals_of_the_best_run(model):
     assert not model.dual
 
 
+def test_an_unbounded_model_is_not_called_optimal(model):
+    model.objective.sense = pyo.maximize
+    found = fc.solve_model(model, solver_options={"max_iter": 100})
+    assert found.status in ("error", "iteration_limit") and found.objective > found.start_objective
+
+
 def test_a_constraint_that_fixed_values_break_is_infeasible(model):
     for j in range(3):
         model.membership[0, j].fix(0.5)
