@@ -5,7 +5,6 @@ in a child process that reports its peak memory; by default that is Vehicle.
 """
 
 import multiprocessing
-import resource
 import sys
 from concurrent.futures import ProcessPoolExecutor
 
@@ -15,7 +14,7 @@ import fcesqp_model as fc
 from fcesqp_model.solving.driver import solve_problem
 from fcesqp_model.source import as_problem
 
-from .common import data_folder, geometric_mean, labelled_sets, markdown, timed
+from .common import data_folder, geometric_mean, labelled_sets, markdown, peak_gigabytes, timed
 from .textbook import solve_textbook
 
 MAX_SIDE_BY_SIDE = 350
@@ -49,10 +48,8 @@ def side_by_side(name, problem):
 
 def alone(name, problem):
     found, seconds = timed(lambda: solve_problem(problem, solver="ipopt"))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    gigabytes = peak / 1e9 if sys.platform == "darwin" else peak * 1024 / 1e9
     size = {"set": name, "M": problem.n_rows, "K": problem.n_clusters}
-    return size | {"status": found.status, "seconds": seconds, "peak memory (GB)": gigabytes}
+    return size | {"status": found.status, "seconds": seconds, "peak memory (GB)": peak_gigabytes()}
 
 
 def main(names):

@@ -15,11 +15,11 @@ REPEATS, BLOB_TRIALS = 20, 20
 
 
 def solve(ensemble, k):
-    with warnings.catch_warnings(action="ignore", category=fc.FcesqpWarning):
-        return fc.consensus(ensemble, k, solver="native", progress=False)
+    return fc.consensus(ensemble, k, solver="native", progress=False)
 
 
 def real_trial(name, features, classes, seed):
+    warnings.simplefilter("ignore", fc.FcesqpWarning)
     rng, k, n = np.random.default_rng(seed), int(classes.max()) + 1, len(classes)
     ensemble = fc.make_ensemble(features, protocol="paper", random_state=seed)
     members = [member.values for member in ensemble.members]
@@ -42,6 +42,7 @@ def real_trial(name, features, classes, seed):
 
 def blob_trial(k, seed, protocol):
     """Unit-variance blobs of 30 to 150 objects in five dimensions, with centres 8 or more apart."""
+    warnings.simplefilter("ignore", fc.FcesqpWarning)
     rng, centres = np.random.default_rng([k, seed]), []
     while len(centres) < k:
         centre = rng.uniform(-10, 10, 5)

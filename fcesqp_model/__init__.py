@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .compare import compare_solvers as compare_solvers
     from .ensemble import Ensemble as Ensemble
     from .estimator import FCESQP as FCESQP
+    from .export import describe_model as describe_model
     from .export import export_model as export_model
     from .files import read_ensemble as read_ensemble
     from .model import build_model as build_model
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from .solving.contract import Solver as Solver
     from .solving.contract import Task as Task
     from .solving.registry import available_solvers as available_solvers
+    from .solving.solution import Solution as Solution
 
 _SUBPACKAGES = ("baselines", "clusterers", "experiment", "metrics", "preprocessing")
 _MODULE_OF = {
@@ -42,12 +44,14 @@ _MODULE_OF = {
     "ModelSolver": "solving.contract",
     "NSGAFuzzyCMeans": "nsga",
     "Outcome": "solving.contract",
+    "Solution": "solving.solution",
     "Solver": "solving.contract",
     "Task": "solving.contract",
     "available_solvers": "solving.registry",
     "build_model": "model",
     "compare_solvers": "compare",
     "consensus": "pipeline",
+    "describe_model": "export",
     "export_model": "export",
     "make_ensemble": "clusterers.generate",
     "read_ensemble": "files",

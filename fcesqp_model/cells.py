@@ -9,7 +9,7 @@ from .jit import kernel
 def cut_cells(points: np.ndarray, counts: np.ndarray, groups: np.ndarray, limit: int) -> np.ndarray:
     """Each point's cell, after halving ``groups`` until there are ``limit`` cells or none splits.
 
-    Most cuts go to the cell with the largest sum of squares. Every fourth goes to the cell with
+    Most cuts go to the cell with the largest sum of distances to its mean. Every fourth goes to the cell with
     the farthest point, so that a rare group gets a cell however light it is.
     """
     if len(points) <= limit:
@@ -26,7 +26,7 @@ def cell_means(cells: np.ndarray, counts: np.ndarray) -> tuple[csr_array, np.nda
 
 
 @kernel
-def _square_distance(a: np.ndarray, b: np.ndarray) -> float:
+def _square_distance(a: np.ndarray, b: np.ndarray) -> np.float32:
     total = np.float32(0)
     for d in range(len(a)):
         total += (a[d] - b[d]) * (a[d] - b[d])
@@ -37,20 +37,20 @@ def _square_distance(a: np.ndarray, b: np.ndarray) -> float:
 def _describe(
     points: np.ndarray, counts: np.ndarray, rows: np.ndarray
 ) -> tuple[np.ndarray, float, float, int]:
-    """A cell's mean, its sum of squares, and its farthest point with the squared distance."""
+    """A cell's mean, its sum of distances, and its farthest point with the squared distance."""
     mean, mass = np.zeros(points.shape[1], np.float32), 0.0
     for i in rows:
         mass += counts[i]
         share = np.float32(counts[i] / mass)
         for d in range(len(mean)):
             mean[d] += share * (points[i, d] - mean[d])
-    squares, radius, farthest = 0.0, 0.0, rows[0]
+    scatter, radius, farthest = 0.0, 0.0, rows[0]
     for i in rows:
         distance = _square_distance(points[i], mean)
-        squares += counts[i] * distance
+        scatter += counts[i] * np.sqrt(distance)
         if distance > radius:
             radius, farthest = distance, i
-    return mean, squares, radius, farthest
+    return mean, scatter, radius, farthest
 
 
 @kernel
@@ -80,24 +80,24 @@ def _cut(
     n_cells = len(bounds) - 1
     room = max(limit, n_cells)
     first, last = np.zeros(room, np.int64), np.zeros(room, np.int64)
-    squares, radius = np.zeros(room), np.zeros(room)
+    scatter, radius = np.zeros(room), np.zeros(room)
     for c in range(n_cells):
         first[c], last[c] = bounds[c], bounds[c + 1]
-        _, squares[c], radius[c], _ = _describe(points, counts, order[first[c] : last[c]])
+        _, scatter[c], radius[c], _ = _describe(points, counts, order[first[c] : last[c]])
     while n_cells < limit:
-        need, c = radius if n_cells % 4 == 0 else squares, 0
+        need, c = radius if n_cells % 4 == 0 else scatter, 0
         for other in range(n_cells):
             c = other if need[other] > need[c] else c
-        if need[c] <= 1e-12:
+        if need[c] <= 1e-10:
             break
         middle = _halve(points, counts, order[first[c] : last[c]])
         if middle == 0:
-            squares[c] = radius[c] = 0.0
+            scatter[c] = radius[c] = 0.0
             continue
         first[n_cells], last[n_cells] = first[c] + middle, last[c]
         last[c] = first[n_cells]
         for h in (c, n_cells):
-            _, squares[h], radius[h], _ = _describe(points, counts, order[first[h] : last[h]])
+            _, scatter[h], radius[h], _ = _describe(points, counts, order[first[h] : last[h]])
         n_cells += 1
     cells = np.empty(len(order), np.int64)
     for c in range(n_cells):

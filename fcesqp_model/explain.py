@@ -1,5 +1,6 @@
 """What a consensus says about its members, objects and clusters."""
 
+import operator
 from typing import Any
 
 import numpy as np
@@ -59,7 +60,7 @@ def stability(
         )
         return np.asarray(sum(parts))
 
-    sums = LocalBlocks(members).fold(visit, np.add, "stability")
+    sums = LocalBlocks(members).fold(visit, operator.add, "stability")
     within = np.square(sums).sum(axis=1) / target.weights.sum()
     return np.minimum(within / np.where(sizes > 0, sizes, np.nan) ** 2, 1)
 

@@ -16,13 +16,12 @@ from ..arguments import Seed, as_generator, check_count
 from ..errors import InputError
 from ..problem import Problem
 from ..progress import progress_bar
-from ..source import as_numbers
 from .case import Case
 from .contract import ModelSolver, Outcome, Solver
 from .registry import choose_solver
 from .run import Run, Settings, Start, run_once
 from .solution import Solution
-from .starts import informed_starts, project_rows, random_start
+from .starts import check_start, informed_starts, random_start
 
 if TYPE_CHECKING:
     from ..constraints import SideConstraints
@@ -30,7 +29,10 @@ if TYPE_CHECKING:
 
 def default_starts(problem: Problem) -> tuple[int, int]:
     """How many informed and how many random starts native tries for one default run."""
-    return (2, 6) if problem.n_rows <= 32 else (2, 0)
+    if problem.n_rows <= 32:
+        return 2, 6
+    # With many rows, other starts seldom find a lower minimum than the members' own mean does.
+    return (1, 0) if problem.n_rows > 400 and problem.guess is not None else (2, 0)
 
 
 def solve_problem(
@@ -109,7 +111,7 @@ def _plan_starts(
     problem = case.problem
     if start is not None:
         is_random = isinstance(start, str) and start == "random"
-        given = [] if is_random else [_check_start(start, problem)]
+        given = [] if is_random else [check_start(start, (problem.n_rows, problem.n_clusters))]
         drawn = [random_start(problem, rng) for _ in range(n_init - len(given))]
         return [Start([membership]) for membership in given + drawn]
 
@@ -124,17 +126,6 @@ def _plan_starts(
         Start(first, via_native=True, adapt=True),
         *(Start([membership], via_native=not case.edits, adapt=True) for membership in later),
     ]
-
-
-def _check_start(start: Any, problem: Problem) -> np.ndarray:
-    shape = (problem.n_rows, problem.n_clusters)
-    membership = np.empty(0) if isinstance(start, str) else as_numbers(start, "start")
-    if membership.shape != shape:
-        raise InputError(f'start must be "random" or a membership matrix of shape {shape}')
-    valid = (membership.min(axis=1) > -1e-6) & (np.abs(membership.sum(axis=1) - 1) < 0.05)
-    if not valid.all():
-        raise InputError(f"row {valid.argmin()} of start must be non-negative and sum to 1")
-    return project_rows(membership)
 
 
 def _run_all(

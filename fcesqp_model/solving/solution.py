@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ..labelling import membership_frame
 from .contract import FEASIBILITY_TOLERANCE, Status
 
 
@@ -66,9 +67,7 @@ class Solution:
 
     def to_frame(self) -> pd.DataFrame:
         """A row per object: its label and its memberships."""
-        frame = pd.DataFrame(self.membership, index=self.index).add_prefix("membership_")
-        frame.insert(0, "label", self.labels)
-        return frame
+        return membership_frame(self.labels, self.membership, self.index)
 
     def summary(self) -> str:
         sizes = ", ".join(map(str, np.bincount(self.labels, minlength=self.n_clusters)))

@@ -24,6 +24,7 @@ from .native_kernels import sweep
 _OPTIONS = {"max_iter": 20_000, "tol": 3e-6}
 _ROUND = 10  # iterations between looks at the progress
 _LONGEST_STEP = 0.7  # as a share of the best step for one row with the others held
+_SHORTEST_STEP = 1e-4  # when even this overshoots, only rounding is left
 _ROWS_PER_SHARE = 512
 
 
@@ -95,7 +96,7 @@ def _descend(loss: _Loss, point: np.ndarray, tol: float) -> Iterator[float]:
     # The mean residual of uniform memberships sets the scale of all others.
     unit = loss(aligned_zeros(*point.shape), 1.0)[1] + 1e-12
     if loss.problem.loss == "squared":
-        for smooth, _ in _stage(loss, point, 1e30, tol / 10, 1e-14 * unit**2):
+        for smooth, _ in _stage(loss, point, 1e30, tol / 10, 1e-13 * unit**2):
             yield 2 * smooth * loss.n_pairs
         return
     width, previous = 0.2 * unit, np.inf
@@ -121,7 +122,7 @@ def _stage(
         yield smooth, absolute
         low, high = min(low, smooth), max(high, smooth)
         if iteration % _ROUND == 0:
-            if high - low <= tol * low + noise:
+            if high - low <= tol * low + noise or scale < _SHORTEST_STEP:
                 return
             low, high, curvature = smooth, smooth, spread(point, loss.weights) + absolute
         if smooth > last * (1 + 1e-6):  # overshot: from momentum, or else from too long a step

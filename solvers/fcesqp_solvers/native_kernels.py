@@ -26,7 +26,7 @@ def sweep(
     scratch = aligned_zeros(3, len(weights))
     slope_0, slope_1, share, curve = scratch[0], scratch[1], scratch[2], out[-1]
     out.fill(0)
-    smooth = absolute = 0.0
+    smooth = absolute = np.float64(0)
     for k in range(first, last, 2):
         # A block on the diagonal is visited whole, at half weight, so no loop has a remainder.
         block = k - k % LANES
@@ -63,8 +63,8 @@ def sweep(
             curve[m] += w_0 * ratio_0 + w_1 * ratio_1
         curve[k] += curve_0
         curve[k + 1] += curve_1
-        smooth += 2.0 * huber
-        absolute += 2.0 * plain
+        smooth += 2.0 * np.float64(huber)
+        absolute += 2.0 * np.float64(plain)
 
         for j in range(0, len(point), 2):
             a, b, gradient_a, gradient_b = point[j], point[j + 1], out[j], out[j + 1]
