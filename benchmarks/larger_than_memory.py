@@ -8,7 +8,7 @@ import pandas as pd
 from distributed import Client, LocalCluster
 
 import fcesqp_model as fc
-from fcesqp_model.distributed import solve_dataset
+from fcesqp_model.cli.dataset import solve_dataset
 from fcesqp_model.metrics import nmi
 
 from .blobs import N_BLOBS, Blobs

@@ -9,8 +9,8 @@ from .jit import kernel
 def cut_cells(points: np.ndarray, counts: np.ndarray, groups: np.ndarray, limit: int) -> np.ndarray:
     """Each point's cell, after halving ``groups`` until there are ``limit`` cells or none splits.
 
-    Most cuts go to the cell with the largest sum of distances to its mean. Every fourth goes to the cell with
-    the farthest point, so that a rare group gets a cell however light it is.
+    Most cuts go to the cell with the largest sum of distances to its mean. Every fourth goes
+    to the cell with the farthest point, so that a rare group gets a cell however light it is.
     """
     if len(points) <= limit:
         return np.arange(len(points))

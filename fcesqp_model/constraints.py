@@ -200,8 +200,12 @@ class SideConstraints:
             options={"time_limit": _SEARCH_SECONDS},
         )
         if found.x is None:
-            verdict = "are infeasible" if found.status == 2 else "may be infeasible"
-            raise InputError(f"the constraints {verdict}: found no {k} clusters that obey them all")
+            merged = self.limits_sizes and weights.max() > 1
+            verdict = "are infeasible" if found.status == 2 and not merged else "may be infeasible"
+            raise InputError(
+                f"the constraints {verdict}: found no {k} clusters that obey them all"
+                + (" and keep identical objects together" if merged else "")
+            )
         return found.x.reshape(n, k).argmax(axis=1)
 
     def holding(self, labels: np.ndarray) -> SideConstraints:

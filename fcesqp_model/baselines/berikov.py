@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..ensemble import Ensemble, Member
-from .linkage import agglomerate
+from ..linkage import agglomerate
 from .pwec import runs_by_algorithm
 
 _LEAST_VARIANCE = 1e-6

@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..ensemble import Ensemble
+from ..linkage import agglomerate
 from .hardened import Hardened, count_placed, count_together
-from .linkage import agglomerate
 
 
 def eac(ensemble: Ensemble, n_clusters: int, *, linkage: str = "average") -> np.ndarray:

@@ -16,8 +16,8 @@ from ..arguments import check_choice
 from ..ensemble import Ensemble, as_ensemble
 from ..errors import InputError
 from ..limits import check_limit
+from ..linkage import agglomerate
 from .hardened import Hardened, count_placed, count_together
-from .linkage import agglomerate
 
 MAX_PAIR_WEIGHTS = 25_000_000  # algorithms × M × M; the work then takes about 2 GB
 

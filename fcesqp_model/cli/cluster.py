@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from . import common
-from .solve import INFEASIBLE
 from .solver_options import (
     add_constraint_arguments,
     add_solver_arguments,
@@ -72,7 +71,7 @@ def run(args: argparse.Namespace) -> int:
     describe_features(table[maker.columns.names])
     result = consensus(ensemble, args.n_clusters, **keywords)
     common.emit(result, args, inputs, None if classes is None else result.scores(classes))
-    return 0 if result.feasible else INFEASIBLE
+    return common.exit_status(result)
 
 
 def add_table_arguments(parser: argparse.ArgumentParser) -> None:
@@ -102,7 +101,8 @@ def read_table(args: argparse.Namespace) -> tuple[pd.DataFrame, pd.Series | None
     from ..files import read_classes, read_features
     from ..files.table import find_column
 
-    table = read_features(args.data, **common.layout_keywords(args))
+    unchecked = [*args.ignore, args.classes] if args.classes else args.ignore
+    table = read_features(args.data, unchecked=unchecked, **common.layout_keywords(args))
     left_out = [table.columns[find_column(table, name)] for name in args.ignore]
     classes = None
     if args.classes in map(str, table.columns) or (

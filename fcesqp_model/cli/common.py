@@ -210,6 +210,11 @@ def emit(
         print(describe_scores(scores), file=sys.stderr)
 
 
+def exit_status(result: Any) -> int:
+    """1 if the result breaks a constraint, and otherwise 0."""
+    return int(not getattr(result, "feasible", True) or bool(getattr(result, "violations", None)))
+
+
 def describe_scores(scores: Mapping[str, float]) -> str:
     """One line for the scores against the true classes."""
     listed = ", ".join(f"{name} {value:.3f}" for name, value in scores.items())

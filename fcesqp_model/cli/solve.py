@@ -15,8 +15,6 @@ from .solver_options import (
     solver_keywords,
 )
 
-INFEASIBLE = 1
-
 _FILE_OPTIONS = ("files", "n_clusters", "noise", "output")
 _TABLE_OPTIONS = ("id", "header", "ignore", "classes", "json")
 
@@ -61,8 +59,7 @@ def run(args: argparse.Namespace) -> int:
         inputs,
         None if classes is None else scores(classes, result.labels, data.index),
     )
-    broken = not getattr(result, "feasible", True) or getattr(result, "violations", None)
-    return INFEASIBLE if broken else 0
+    return common.exit_status(result)
 
 
 def _solve(data: Any, args: argparse.Namespace) -> Any:
@@ -87,7 +84,7 @@ def _run_distributed(args: argparse.Namespace) -> int:
     _refuse([name for name in _given(args) if name in unusable], "--scheduler")
     if not args.files or not args.output:
         raise InputError("--scheduler needs a Parquet file or folder, and -o FOLDER")
-    from ..distributed import solve_dataset
+    from .dataset import solve_dataset
 
     summary = solve_dataset(
         args.files,

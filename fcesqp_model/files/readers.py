@@ -1,5 +1,6 @@
 """Ensembles, matrices, features and true classes, from files."""
 
+import itertools
 import re
 import warnings
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
@@ -21,7 +22,12 @@ from .table import SUFFIXES, TEXT_SUFFIXES, find_column, kind_of, load_arrays, r
 PathName = str | PathLike[str]
 
 _SAMPLE = 10_000
-_NOTES = re.compile(r"(note|remark|comment|description)s?", re.IGNORECASE)
+_NOT_MEMBERS = {
+    "notes": re.compile(r"(note|remark|comment|description)s?", re.IGNORECASE),
+    "true classes": re.compile(
+        r"class(es)?|(ground[ _.-]?)?truth|true[ _.-]?(class(es)?|labels?)", re.IGNORECASE
+    ),
+}
 
 
 def read_ensemble(
@@ -103,13 +109,22 @@ def read_matrix(
 
 
 def read_features(
-    path: PathName, *, id_column: str | None = None, header: bool | None = None
+    path: PathName,
+    *,
+    id_column: str | None = None,
+    header: bool | None = None,
+    unchecked: Collection[str] = (),
 ) -> pd.DataFrame:
-    """Read a table of features, with any ids in the index. Columns of text stay text."""
+    """Read a table of features, with any ids in the index. Columns of text stay text.
+
+    The ``unchecked`` columns are not features, and come back whatever they hold.
+    """
     path = Path(path)
     with reading(path):
-        frame = read_table(path, id_column=id_column, header=header)
+        frame = read_table(path, id_column=id_column, header=header, ignore=unchecked)
         for name, column in frame.items():
+            if str(name) in unchecked:
+                continue
             if not is_numeric_dtype(column) and _is_spoiled(column):
                 _refuse_text(name, column)
             if column.dtype.kind == "f" and kind_of(path) in TEXT_SUFFIXES:
@@ -193,11 +208,14 @@ def _read_members(
 
 
 def _drop_columns(table: pd.DataFrame, ignore: Collection[str], path: Path) -> pd.DataFrame:
-    """The table without the ignored columns, and without those whose name says they are notes."""
+    """The table without the ignored columns, nor those that are named as something else.
+
+    A file of one member may call its only column anything.
+    """
     dropped = [name for name in table.columns if str(name) in ignore]
-    for name in table.columns:
-        if name not in dropped and _NOTES.fullmatch(str(name)):
-            message = f"{path}: column {name!r} is left out as notes; rename it if it is a member"
+    for name, (kind, pattern) in itertools.product(table.columns, _NOT_MEMBERS.items()):
+        if name not in dropped and table.shape[1] > 1 and pattern.fullmatch(str(name)):
+            message = f"{path}: column {name!r} is left out as {kind}; rename it if it is a member"
             warnings.warn(message, FcesqpWarning, stacklevel=3)
             dropped.append(name)
     return table.drop(columns=dropped) if dropped else table

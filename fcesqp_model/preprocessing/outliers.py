@@ -9,8 +9,8 @@ from collections.abc import Callable
 import numpy as np
 
 from ..cells import cell_means
+from ..linkage import average_linkage
 from .coassociation import coassociation, unit_rows
-from .linkage import average_linkage
 
 _TINY, _SMALL = 0.025, 0.1  # times the mean size of a cluster, M/K
 _CHANCE = 30  # objects; the fewer a group has of these, the easier it is isolated by chance

@@ -18,6 +18,7 @@ from .representatives import representatives
 ALL_PAIRS, REPRESENTATIVES = "all pairs", "representatives"
 ALL_PAIRS_ROWS = 1_500
 """``auto`` and ``native`` use all pairs up to this many distinct objects."""
+_CONSTRAINED_ROWS = 400  # the same with side constraints, which need IPOPT
 _REPRESENTATIVES = 512  # or eight per cluster, if that is more
 
 
@@ -46,12 +47,12 @@ def reduce_objects(
     sample, target, k = prepared.sample, prepared.target, prepared.n_clusters
     apart = None if constraints is None else constraints.objects
     sized = constraints is not None and constraints.limits_sizes
-    if sized and sample.n_placed <= ALL_PAIRS_ROWS:
+    if sized and sample.n_placed <= _CONSTRAINED_ROWS:
         # A size limit may have to part identical objects.
         apart = np.arange(blocks.n_objects)
     may_represent = solver in ("auto", "native") and not sized
     n_cells = max(_REPRESENTATIVES, 8 * k) if constraints is None else max(AUTO_IPOPT_ROWS, 2 * k)
-    limit = max(ALL_PAIRS_ROWS if constraints is None else 2 * AUTO_IPOPT_ROWS, n_cells)
+    limit = max(ALL_PAIRS_ROWS if constraints is None else _CONSTRAINED_ROWS, n_cells)
     if not may_represent:
         limit = check_size(solver, 1, k, constraints is not None).row_limit(k) or MAX_MATRIX_ROWS
 

@@ -20,7 +20,7 @@ from fcesqp_model.cli import COMMANDS, main
 
 SAMPLE = Path(__file__).parents[2] / "examples" / "ensemble.csv"
 PROGRAM = [sys.executable, "-m", "fcesqp_model"]
-UNANIMOUS = "id,a,b,truth\n=1+1,0,x,p\n007,0,x,p\nc,1,y,p\nd,1,y,q\ne,-1,,q\n"
+UNANIMOUS = "id,a,b,species\n=1+1,0,x,p\n007,0,x,p\nc,1,y,p\nd,1,y,q\ne,-1,,q\n"
 
 
 @pytest.fixture
@@ -74,9 +74,9 @@ def test_output_json_and_report_together(fcesqp):
 
 @pytest.mark.parametrize("method", ["--solver native", "--method eac"])
 def test_classes_are_scored_and_never_reach_the_method(fcesqp, method):
-    _, out, err = fcesqp(f"solve in.csv -k 2 {method} --classes truth --json")
+    _, out, err = fcesqp(f"solve in.csv -k 2 {method} --classes species --json")
     scored = json.loads(out)
-    plain = json.loads(fcesqp(f"solve in.csv -k 2 {method} --ignore truth --json")[1])
+    plain = json.loads(fcesqp(f"solve in.csv -k 2 {method} --ignore species --json")[1])
     assert scored["labels"] == [0, 0, 1, 1, -1]
     assert scored["membership"] == plain["membership"]
     expected = adjusted_rand_score(list("pppqq"), scored["labels"])

@@ -330,3 +330,16 @@ def test_doubtful_numbers_in_features(save):
         read_features(save("a,b\n1,1.5\n1,2.5\n2,<0.1\n"))
     with pytest.warns(FcesqpWarning, match="marks thousands"):
         read_features(save("a,b\n1.065,1\n780,2\n"))
+
+
+def test_a_column_of_true_classes_is_no_member_unless_it_is_alone(save):
+    with pytest.warns(FcesqpWarning, match="'Class' is left out as true classes"):
+        assert read_ensemble(save("km,ward,Class\n1,a,x\n1,a,y\n2,b,y\n")).names == ["km", "ward"]
+    assert len(read_ensemble(save("id,class\na,1\nb,1\nc,2\n"))) == 1
+
+
+def test_a_column_that_is_no_feature_may_mix_numbers_and_text(save):
+    path = save("x,y,note\n1.5,2,0.5\n2.5,3,1.25\n3.5,1,redo\n4.5,0,2.5\n")
+    with pytest.raises(InputError, match="'redo'"):
+        read_features(path)
+    assert read_features(path, unchecked=["note"])["y"].tolist() == [2, 3, 1, 0]

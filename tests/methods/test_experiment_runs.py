@@ -116,7 +116,7 @@ def test_a_failure_is_reported_and_tried_again(folder, tmp_path, monkeypatch, ca
     command = ["experiment", str(folder), "-o", str(tmp_path / "out"), "--jobs", "1"]
     command += ["--methods", "eac,svc", "--repeats", "2", "--sets", "far"]
     with monkeypatch.context() as patch:
-        patch.setattr("fcesqp_model.baselines.linkage.MAX_ROWS", 1)
+        patch.setattr("fcesqp_model.linkage.MAX_ROWS", 1)
         assert main(command) == 1
     assert "eac failed on" in capsys.readouterr().err
     assert "Failed runs" in (tmp_path / "out" / "nmi.md").read_text("utf-8")

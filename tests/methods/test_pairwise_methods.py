@@ -14,7 +14,7 @@ import fcesqp_model as fc
 from fcesqp_model import baselines
 from fcesqp_model.baselines.berikov import weighted_distance
 from fcesqp_model.baselines.hardened import Hardened
-from fcesqp_model.baselines.linkage import agglomerate
+from fcesqp_model.linkage import agglomerate
 
 seeds = st.integers(0, 10_000)
 LINKAGES = ["average", "single", "complete"]

@@ -11,9 +11,9 @@ import fcesqp_model as fc
 from fcesqp_model.blocks import LocalBlocks
 from fcesqp_model.cells import cut_cells
 from fcesqp_model.kmeans import kmeans
+from fcesqp_model.linkage import average_linkage
 from fcesqp_model.preprocessing import spectrum
 from fcesqp_model.preprocessing.contingency import cluster_weights
-from fcesqp_model.preprocessing.linkage import average_linkage
 from fcesqp_model.preprocessing.sample import draw_sample
 from fcesqp_model.preprocessing.screening import Panel
 from fcesqp_model.simplex import project_rows

@@ -82,7 +82,7 @@ def test_bad_collections_are_refused(members, settings, cause):
 
 
 def test_the_output_folder_is_never_an_input_or_an_old_result(parquet, tmp_path):
-    from fcesqp_model.distributed import solve_dataset
+    from fcesqp_model.cli.dataset import solve_dataset
 
     (tmp_path / "old").mkdir()
     (tmp_path / "old" / "kept.txt").write_text("not parquet")

@@ -1,4 +1,4 @@
-"""Agglomerative clustering of weighted rows, the last step of every pairwise method.
+"""Agglomerative clustering of weighted rows, for the guide and every pairwise baseline.
 
 SciPy's linkage cannot weigh rows, so it could not merge identical objects first, and it copies
 the matrix. This one works in place.
@@ -10,17 +10,27 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from ..arguments import check_choice
-from ..jit import kernel
-from ..limits import check_limit
+from .arguments import check_choice
+from .jit import kernel
+from .limits import check_limit
 
 MAX_ROWS = 25_000  # their pairs take 2.5 GB
 _LINKAGES = ("average", "single", "complete")
 _BLOCK_CELLS = 2**16
 
 
+def average_linkage(similarity: np.ndarray, sizes: np.ndarray, n_clusters: int) -> np.ndarray:
+    """`agglomerate` on a matrix of similarities up to about 1. Ties go to the smallest pair."""
+    tie = 1e-7 / sizes.sum()
+    return agglomerate(lambda i, j: similarity[i:j, i:], sizes, n_clusters, "average", tie)
+
+
 def agglomerate(
-    similarity: Callable[[int, int], np.ndarray], sizes: np.ndarray, n_clusters: int, linkage: str
+    similarity: Callable[[int, int], np.ndarray],
+    sizes: np.ndarray,
+    n_clusters: int,
+    linkage: str,
+    tie: float = 0.0,
 ) -> np.ndarray:
     """Each row's cluster, once the last ``n_clusters`` − 1 merges are undone.
 
@@ -29,12 +39,15 @@ def agglomerate(
     Args:
         similarity: Given ``start`` and ``stop``, the block ``[start:stop, start:]`` of the matrix.
         sizes: How many identical objects each row stands for.
+        tie: What each object in a pair costs it in similarity, so that small pairs win ties.
     """
     rule = _LINKAGES.index(check_choice(linkage, "linkage", _LINKAGES))
     n = len(sizes)
     remedy = "this method holds all their pairs, but fcesqp, lwgp and the voting methods do not"
     check_limit(n, MAX_ROWS, "distinct objects", remedy)
-    pairs, heights = _dendrogram(_upper_triangle(similarity, n), sizes.astype(np.float64), rule)
+    pairs, heights = _dendrogram(
+        _upper_triangle(similarity, n), sizes.astype(np.float64), rule, tie
+    )
     kept = pairs[np.argsort(-heights, kind="stable")[: max(n - n_clusters, 0)]]
     forest = coo_array((np.ones(len(kept)), tuple(kept.T)), shape=(n, n))
     return connected_components(forest, directed=False)[1]
@@ -57,7 +70,9 @@ def _position(n: int, i: int, j: int) -> int:
 
 
 @kernel
-def _dendrogram(triangle: np.ndarray, sizes: np.ndarray, rule: int) -> tuple[np.ndarray, ...]:
+def _dendrogram(
+    triangle: np.ndarray, sizes: np.ndarray, rule: int, tie: float
+) -> tuple[np.ndarray, ...]:
     """The merges and their similarities, by following chains of nearest neighbours."""
     n = len(sizes)
     pairs, heights = np.empty((n - 1, 2), np.int32), np.empty(n - 1)
@@ -69,10 +84,12 @@ def _dendrogram(triangle: np.ndarray, sizes: np.ndarray, rule: int) -> tuple[np.
             a = chain[length - 1]
             previous = chain[length - 2] if length > 1 else -1
             # The previous link wins ties, so the chain cannot cycle.
-            b, best = previous, triangle[_position(n, a, previous)] if length > 1 else -np.inf
+            b, best = previous, -np.inf
             for c in range(n):
-                if sizes[c] > 0 and c != a and triangle[_position(n, a, c)] > best:
-                    b, best = c, triangle[_position(n, a, c)]
+                if sizes[c] > 0 and c != a:
+                    score = triangle[_position(n, a, c)] - tie * (sizes[a] + sizes[c])
+                    if score > best or (score == best and c == previous):
+                        b, best = c, score
             if b == previous:
                 break
             chain[length] = b

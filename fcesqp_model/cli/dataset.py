@@ -1,17 +1,16 @@
-"""From a Parquet data set to a folder of results, on a Dask cluster."""
+"""``solve --scheduler``: from a Parquet data set to a folder of results, on a Dask cluster."""
 
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import dask.dataframe as dd
 import pyarrow as pa
 
+from ..distributed import DaskEnsemble
 from ..errors import FcesqpError, InputError, require
 from ..files import check_output
 from ..pipeline import consensus
-from .partitions import DaskEnsemble
 
 
 def solve_dataset(
@@ -42,7 +41,9 @@ def solve_dataset(
     check_output(output)
     with _connected(scheduler):
         try:
-            frame = dd.read_parquet(sources[0] if len(sources) == 1 else sources)
+            frame = require("dask.dataframe", "dask").read_parquet(
+                sources[0] if len(sources) == 1 else sources
+            )
         except (OSError, ValueError, pa.ArrowException) as error:
             cause = str(error).splitlines()[0]
             raise InputError(f"cannot read {sources[0]} as Parquet: {cause}") from None
