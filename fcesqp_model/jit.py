@@ -4,11 +4,13 @@ Kernels release the GIL and are threaded from Python. Numba's own thread pools a
 because depending on the platform they abort when called from two threads or after a fork.
 """
 
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import numba
+from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -37,3 +39,30 @@ def thread_map(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
         return [function(item) for item in items]
     with ThreadPoolExecutor(thread_count()) as pool:
         return list(pool.map(function, items))
+
+
+class _SerialBlas:
+    """A context in which BLAS uses one thread, since its idle threads spin and starve the kernels.
+
+    The setting is the whole process's, so the first caller in changes it and the last restores it.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._callers = threading.Lock(), 0
+        self._controller: ThreadpoolController | None = None
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if self._callers == 0:
+                self._controller = self._controller or ThreadpoolController()
+                self._limit = self._controller.limit(limits=1, user_api="blas")
+            self._callers += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._callers -= 1
+            if self._callers == 0:
+                self._limit.restore_original_limits()
+
+
+serial_blas = _SerialBlas()

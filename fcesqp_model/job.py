@@ -14,14 +14,15 @@ from .blocks import Blocks
 from .constraints import SideConstraints
 from .errors import FcesqpWarning
 from .fit import Fit
+from .jit import serial_blas
 from .preprocessing.api import prepare
-from .preprocessing.rows import take
+from .preprocessing.rows import distinct, row_keys, take
 from .problem import LOSSES, Problem
 from .scaling.estimate import whole_objective
 from .scaling.placement import Placer
 from .scaling.reduction import ALL_PAIRS, reduce_objects
 from .solving.driver import check_settings, solve_problem
-from .solving.registry import check_size
+from .solving.registry import AUTO_IPOPT_ROWS, check_size
 
 
 class Job:
@@ -41,7 +42,8 @@ class Job:
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
         began = time.monotonic()
-        yield
+        with serial_blas:
+            yield
         self.timings[name] = self.timings.get(name, 0) + time.monotonic() - began
 
     def prepare(
@@ -64,6 +66,8 @@ class Job:
         if settings["time_limit"] is not None:
             spent = time.monotonic() - self.began
             settings["time_limit"] = max(settings["time_limit"] - spent, 1e-9)
+        if settings["solver"] == "auto" and constraints is None and self._has_many_objects():
+            settings["solver"] = "native"
         self.solution = solve_problem(problem, start=start, constraints=constraints, **settings)
         self.timings |= self.solution.timings
         if target.kind != "matched" and constraints is None:
@@ -104,6 +108,12 @@ class Job:
             _placer=self.placer.reordered(order),
             _like=take(sample.members, np.empty(0, np.intp)),
         )
+
+    def _has_many_objects(self) -> bool:
+        """Whether the members as given tell more objects apart than ``auto`` takes to IPOPT."""
+        members = self.prepared.sample.members
+        keys = row_keys([members[b].values for b in self.prepared.target.chosen])
+        return len(distinct(keys)[0]) > AUTO_IPOPT_ROWS
 
     def _warn_if_uniform_is_optimal(self, problem: Problem) -> None:
         k = problem.n_clusters

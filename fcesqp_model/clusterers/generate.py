@@ -13,6 +13,7 @@ from threadpoolctl import ThreadpoolController
 from ..arguments import Seed, as_generator
 from ..ensemble import Ensemble
 from ..errors import InputError
+from ..jit import serial_blas
 from ..progress import progress_bar
 from .columns import Columns, check_magnitude, column_names, validated
 from .members import FittedMember, configured
@@ -107,8 +108,7 @@ class EnsembleMaker:
         results = []
         parallel = Parallel(self.n_jobs, prefer="threads", return_as="generator")
         # KMeans sets and restores the process's BLAS threads. Racing workers could leave them low.
-        blas = _thread_pools("blas").limit(limits=None if self.n_jobs in (None, 1) else 1)
-        with blas, progress_bar(stage, len(items), show=True) as bar:
+        with serial_blas, progress_bar(stage, len(items), show=True) as bar:
             for result in parallel(delayed(_single_threaded)(function, item) for item in items):
                 results.append(result)
                 bar.update()
@@ -116,8 +116,8 @@ class EnsembleMaker:
 
 
 @cache
-def _thread_pools(api: str) -> ThreadpoolController:
-    return ThreadpoolController().select(user_api=api)
+def _openmp() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="openmp")
 
 
 def _single_threaded(function: Callable[[Any], Any], item: Any) -> Any:
@@ -125,5 +125,5 @@ def _single_threaded(function: Callable[[Any], Any], item: Any) -> Any:
 
     The limit holds for the calling thread alone.
     """
-    with _thread_pools("openmp").limit(limits=1):
+    with _openmp().limit(limits=1):
         return function(item)

@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..blocks import LocalBlocks, Members
-from ..jit import kernel
+from ..jit import kernel, serial_blas
 from ..preprocessing.merging import WeightedRows, find_rows, object_keys
 from ..preprocessing.rows import chunks, distinct, placed_by_any, take
 from ..preprocessing.target import Target
 from ..simplex import advance, aligned_zeros, from_columns, project_rows, spread, to_columns
 
 # For each step, the width within which the loss is quadratic, as a multiple of the mean loss.
-_WIDTHS = {"absolute": np.geomspace(1.5, 0.1, 14), "squared": np.full(10, 1e5)}
+_WIDTHS = {"absolute": np.geomspace(0.5, 0.03, 14), "squared": np.full(10, 1e5)}
 _TILE = 256
 
 
@@ -68,7 +68,8 @@ class Placer:
         def visit(members: Members, start: int) -> None:
             membership[start : start + len(members[0].values)] = self.place(members, start, apart)
 
-        blocks.fold(visit, lambda done, more: None, "placing")
+        with serial_blas:
+            blocks.fold(visit, lambda done, more: None, "placing")
         return membership
 
     def place(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import time
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
@@ -14,6 +15,7 @@ import pandas as pd
 
 from ..arguments import Seed, as_generator, check_count
 from ..errors import InputError
+from ..jit import serial_blas
 from ..problem import Problem
 from ..progress import progress_bar
 from .case import Case
@@ -63,18 +65,21 @@ def solve_case(
     deadline = None if time_limit is None or time_limit == np.inf else began + float(time_limit)
     settings = Settings(back_end, began, deadline, dict(solver_options or {}), log)
 
-    if problem.n_clusters == 1 and not case.edits:
-        only = case.judge(np.ones((problem.n_rows, 1)))
-        outcome = Outcome(only.membership, "globally_optimal", "one cluster leaves no choice", 0)
-        runs = [Run(only, outcome, only.objective, {"solve": 0.0}, [(0.0, only.objective)])]
-    else:
-        starts = _plan_starts(case, start, n_init, back_end.name == "native", rng)
-        runs = _run_all(case, starts, settings, n_jobs, progress)
-    best = min(runs, key=lambda run: run.point.rank)
-    if (held := _hold_labels(case, best, settings)) is not None:
-        runs.append(best := held)
+    with serial_blas if back_end.name == "native" else nullcontext():
+        if problem.n_clusters == 1 and not case.edits:
+            only = case.judge(np.ones((problem.n_rows, 1)))
+            outcome = Outcome(
+                only.membership, "globally_optimal", "one cluster leaves no choice", 0
+            )
+            runs = [Run(only, outcome, only.objective, {"solve": 0.0}, [(0.0, only.objective)])]
+        else:
+            starts = _plan_starts(case, start, n_init, back_end.name == "native", rng)
+            runs = _run_all(case, starts, settings, n_jobs, progress)
+        best = min(runs, key=lambda run: run.point.rank)
+        if (held := _hold_labels(case, best, settings)) is not None:
+            runs.append(best := held)
+        point, outcome = case.settle(best.point), best.outcome
 
-    point, outcome = case.settle(best.point), best.outcome
     cut_short = any(run.outcome.status == "time_limit" for run in runs)
     status = "time_limit" if cut_short and outcome.status == "locally_optimal" else outcome.status
     stages = dict.fromkeys(stage for run in runs for stage in run.timings)

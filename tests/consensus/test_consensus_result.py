@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import fcesqp_model as fc
 from fcesqp_model.metrics import nmi
@@ -158,3 +159,11 @@ def test_gordon_and_vichi(data_folder, solver, start, k, loss, expected):
     solution = fc.solve_matrix(stacked @ stacked.T / 5, k, solver=solver, loss=loss, start=start)
     assert solution.status == "locally_optimal"
     assert solution.objective == pytest.approx(expected, rel=1e-4)
+
+
+def test_blas_gets_its_threads_back_after_overlapping_calls(members):
+    with threadpool_limits(2, "blas"):
+        before = threadpool_info()
+        with ThreadPoolExecutor(3) as pool:
+            list(pool.map(lambda k: fc.consensus(members, k), range(2, 8)))
+        assert threadpool_info() == before

@@ -219,7 +219,7 @@ def test_named_id_and_ignored_columns(save):
     with pytest.raises(InputError, match="no true class for row 8"):
         read_classes(str(truth), pd.Index([4, 8]))
     with pytest.raises(InputError, match="no input file has a column 'klass'"):
-        read_ensemble(path, ignore=["klass"])
+        read_ensemble(path, ignore=["class", "klass"])
 
 
 @pytest.mark.parametrize(
