@@ -53,7 +53,7 @@ def walk_spectrum(panel: Panel, rank: int) -> Spectrum:
         times = half.__matmul__
     else:
         half = half.astype(np.float32)
-        values, vectors = _leading_modes(half, rank + 16)
+        values, vectors = _leading_modes(half, np.sqrt(e * size), rank + 16)
         times = partial(_in_halves, half.__matmul__)
     keep = np.flatnonzero(values > 1e-9)[::-1][:rank]
     values = np.minimum(values[keep], 1)
@@ -67,10 +67,14 @@ def _in_halves(product: Callable[[np.ndarray], np.ndarray], columns: np.ndarray)
     return np.hstack(thread_map(product, parts), dtype=np.float64)
 
 
-def _leading_modes(half: csr_array, rank: int) -> tuple[np.ndarray, np.ndarray]:
-    """Subspace iteration, which unlike Lanczos's method finds a repeated eigenvalue in full."""
+def _leading_modes(half: csr_array, steady: np.ndarray, rank: int) -> tuple[np.ndarray, np.ndarray]:
+    """Subspace iteration, which unlike Lanczos's method finds a repeated eigenvalue in full.
+
+    It starts from the ``steady`` state, whose eigenvalue is exactly 1, and from random vectors.
+    """
     walk = partial(_in_halves, lambda part: half.T @ (half @ part))
     image = walk(np.random.default_rng(0).standard_normal((half.shape[1], rank)))
+    image[:, 0] = steady / np.linalg.norm(steady)
     for _ in range(_POWER_STEPS):
         lengths, axes = np.linalg.eigh(image.T @ image)
         keep = lengths > 1e-10 * lengths[-1]

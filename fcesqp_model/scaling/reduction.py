@@ -19,7 +19,7 @@ ALL_PAIRS, REPRESENTATIVES = "all pairs", "representatives"
 ALL_PAIRS_ROWS = 1_500
 """``auto`` and ``native`` use all pairs up to this many distinct objects."""
 _CONSTRAINED_ROWS = 400  # the same with side constraints, which need IPOPT
-_REPRESENTATIVES = 512  # or eight per cluster, if that is more
+_REPRESENTATIVES = 512  # or four per cluster, if that is more
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def reduce_objects(
         # A size limit may have to part identical objects.
         apart = np.arange(blocks.n_objects)
     may_represent = solver in ("auto", "native") and not sized
-    n_cells = max(_REPRESENTATIVES, 8 * k) if constraints is None else max(AUTO_IPOPT_ROWS, 2 * k)
+    n_cells = max(_REPRESENTATIVES, 4 * k) if constraints is None else max(AUTO_IPOPT_ROWS, 2 * k)
     limit = max(ALL_PAIRS_ROWS if constraints is None else _CONSTRAINED_ROWS, n_cells)
     if not may_represent:
         limit = check_size(solver, 1, k, constraints is not None).row_limit(k) or MAX_MATRIX_ROWS

@@ -108,3 +108,10 @@ def test_links_hold_on_the_representative_route(fuzzy, result):
 def test_input_past_a_limit_is_refused(fuzzy, call, cause):
     with pytest.raises(fc.FcesqpError, match=cause):
         call(fuzzy)
+
+
+def test_far_more_separate_clusters_than_modes_still_give_k():
+    fine = np.random.default_rng(0).integers(1000, size=10_000)
+    result = fc.consensus([fine, fine // 2], 10)
+    assert result.sizes.min() > 0
+    assert nmi(fine // 2, result.labels) > 0.95 * np.sqrt(np.log(10) / np.log(500))  # if nested
