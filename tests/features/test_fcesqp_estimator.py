@@ -59,7 +59,7 @@ def test_new_objects_are_placed_one_by_one_as_all_at_once():
     membership = model.predict_proba(X[300:])
     labels = np.r_[model.labels_, membership.argmax(axis=1)]
     assert adjusted_rand_score(classes, labels) == 1
-    np.testing.assert_allclose(model.predict_proba(X[-1:]), membership[-1:], atol=1e-7)
+    np.testing.assert_allclose(model.predict_proba(X[-1:]), membership[-1:], atol=1e-5)  # float32
 
 
 def test_automatic_k():
