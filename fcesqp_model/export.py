@@ -15,7 +15,7 @@ from .errors import InputError
 from .files import atomic_output
 from .model_state import as_built, find_edits
 
-_WRITERS = {".nl": "nl", ".lp": "lp", ".gms": "gams"}
+_WRITERS = (".nl", ".lp", ".gms")
 _SHOWN = 12  # edits, and rows of an added constraint
 _WIDTH = 160
 
@@ -85,7 +85,7 @@ def export_model(
         else:
             try:
                 names = {"symbolic_solver_labels": True}
-                _, symbols = model.write(str(draft), _WRITERS[suffix], io_options=names)
+                _, symbols = model.write(str(draft), io_options=names)
             except (PyomoException, ValueError, RuntimeError) as error:
                 cause = " ".join(str(error).split())
                 raise InputError(f"the model cannot be written as {suffix}: {cause}") from error

@@ -16,6 +16,7 @@ def project_rows(membership: np.ndarray) -> np.ndarray:
     """The nearest matrix whose rows are non-negative and sum to 1."""
     columns = np.array(membership.T, dtype=np.float64, order="C")
     _project_columns(columns, len(columns), np.ones((1, len(membership))))
+    columns[columns < 1e-15] = 0  # rounding
     return np.ascontiguousarray(np.minimum(columns, 1.0).T)
 
 
@@ -30,7 +31,7 @@ def to_columns(membership: np.ndarray) -> np.ndarray:
 def from_columns(columns: np.ndarray, n: int, k: int) -> np.ndarray:
     """The inverse of `to_columns`, with float32's rounding taken off zeros and row sums."""
     membership = columns[:k, :n].T.astype(np.float64, order="C") + 1 / k
-    membership[membership < 1e-7] = 0
+    membership[membership < 3e-7] = 0
     return membership / membership.sum(axis=1, keepdims=True)
 
 

@@ -165,6 +165,17 @@ def read_input(args: argparse.Namespace) -> Ensemble | pd.DataFrame:
     )
 
 
+def fixed_cluster_count(args: argparse.Namespace, data: Any) -> int:
+    """``-k`` as a number, for the commands that cannot choose it themselves."""
+    if args.n_clusters != "auto":
+        return args.n_clusters
+    from ..preprocessing import cluster_count_scores
+
+    k = int(cluster_count_scores(data).idxmax())
+    print(f"K = {k} (chosen automatically)", file=sys.stderr)
+    return k
+
+
 def read_true_classes(args: argparse.Namespace, index: pd.Index) -> pd.Series | None:
     """The ``--classes`` of the objects in ``index``, if any were asked for."""
     from ..files import read_classes

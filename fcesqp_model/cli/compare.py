@@ -1,6 +1,8 @@
 """Compare solvers, or consensus methods, on one ensemble."""
 
 import argparse
+import shutil
+import sys
 from typing import Any
 
 from ..errors import InputError
@@ -40,7 +42,10 @@ def run(args: argparse.Namespace) -> int:
     if args.output:
         check_table_output(args.output, inputs)
     table = _compare_methods(args) if args.methods else _compare_solvers(args, inputs)
-    common.emit_table(table, args.output, inputs)
+    if args.output or not sys.stdout.isatty():
+        common.emit_table(table, args.output, inputs)
+    else:
+        print(_for_reading(table))
     return 0
 
 
@@ -56,9 +61,10 @@ def _compare_solvers(args: argparse.Namespace, inputs: list[str]) -> Any:
         check_output(args.plot, inputs)
         if Path(args.plot).suffix.lower() not in (".png", ".svg", ".pdf"):
             raise InputError(f"--plot writes .png, .svg or .pdf, not {args.plot}")
+    data = common.read_input(args)
     table = compare_solvers(
-        common.read_input(args),
-        args.n_clusters,
+        data,
+        common.fixed_cluster_count(args, data),
         args.solvers,
         n_seeds=args.seeds,
         warm=args.warm,
@@ -81,7 +87,19 @@ def _compare_methods(args: argparse.Namespace) -> Any:
             raise InputError(f"--{name.replace('_', '-')} cannot be used with --methods")
     ensemble = common.read_input(args)
     classes = common.read_true_classes(args, ensemble.index)
-    return compare_methods(ensemble, args.n_clusters, args.methods, classes, random_state=args.seed)
+    k = common.fixed_cluster_count(args, ensemble)
+    return compare_methods(ensemble, k, args.methods, classes, random_state=args.seed)
+
+
+def _for_reading(table: Any) -> str:
+    """Aligned columns with six digits, wrapped to the terminal, and the messages below."""
+    figures = table.drop(columns="message").dropna(axis=1, how="all")
+    width = shutil.get_terminal_size().columns
+    text = figures.to_string(float_format="{:.6g}".format, na_rep="", line_width=width)
+    messages = [
+        f"{name}: {message}" for name, message in table["message"].dropna().items() if message
+    ]
+    return "\n".join([text, "", *messages]).rstrip()
 
 
 def _names(text: str) -> list[str]:

@@ -25,7 +25,9 @@ def run(args: argparse.Namespace) -> int:
     if args.output:
         check_format(args.output)
     data = common.read_input(args)
-    model = build_model(data, args.n_clusters, target=args.target, loss=args.loss)
+    model = build_model(
+        data, common.fixed_cluster_count(args, data), target=args.target, loss=args.loss
+    )
     problem, index = as_built(model).problem, as_built(model).index
     asked = SideConstraints.from_arguments(index, problem.n_clusters, **constraint_keywords(args))
     if asked is not None:

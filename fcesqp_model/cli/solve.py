@@ -66,9 +66,8 @@ def _solve(data: Any, args: argparse.Namespace) -> Any:
     if args.method != "fcesqp":
         from ..baselines import run as run_baseline
 
-        if args.n_clusters == "auto":
-            raise InputError(f"--method {args.method} needs a number for -k")
-        return run_baseline(args.method, data, args.n_clusters, random_state=args.seed)
+        k = common.fixed_cluster_count(args, data)
+        return run_baseline(args.method, data, k, random_state=args.seed)
     keywords = {"loss": args.loss, **solver_keywords(args), **constraint_keywords(args)}
     if args.matrix:
         from ..solving.api import solve_matrix

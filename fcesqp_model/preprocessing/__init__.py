@@ -1,5 +1,21 @@
 """Eqs. 7-17 and the matched target. Nothing here knows of Pyomo or of solvers."""
 
-from .api import cluster_similarity, ensemble_problem, fnmi, rdfci, rfco, target_matrix
+from .api import (
+    cluster_count_scores,
+    cluster_similarity,
+    ensemble_problem,
+    fnmi,
+    rdfci,
+    rfco,
+    target_matrix,
+)
 
-__all__ = ["cluster_similarity", "ensemble_problem", "fnmi", "rdfci", "rfco", "target_matrix"]
+__all__ = [
+    "cluster_count_scores",
+    "cluster_similarity",
+    "ensemble_problem",
+    "fnmi",
+    "rdfci",
+    "rfco",
+    "target_matrix",
+]

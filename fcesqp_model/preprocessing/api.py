@@ -47,6 +47,12 @@ def rdfci(ensemble: Any) -> np.ndarray:
     return rdfci_of(fnmi(ensemble))
 
 
+def cluster_count_scores(ensemble: Any) -> pd.Series:
+    """The ensemble's support for each K. ``n_clusters="auto"`` takes the largest."""
+    ensemble = as_ensemble(ensemble)
+    return score_cluster_counts(draw_sample(LocalBlocks(ensemble.members)), ensemble.weights)
+
+
 def rfco(ensemble: Any) -> np.ndarray:
     """Eq. 17, M × M, exactly as printed. The ensemble's own weights, if any, replace RDFCI."""
     ensemble = as_ensemble(ensemble)

@@ -130,7 +130,6 @@ def test_a_warning_is_one_line(fcesqp):
         ("solve absent.csv -k 2", "absent.csv: No such file"),
         ("solve in.csv -k 2 --solver ipotp", "native"),
         ("solve in.csv -k 2 --method lewa", "lwea"),
-        ("solve in.csv -k auto --method eac", "needs a number"),
         ("solve in.csv -k 2 --method eac --min-size 2", "--min-size cannot be used"),
         ("solve in.csv -k 2 --weights 1,2", "each of the 3 members"),
         ("solve in.csv -k 2 --weights a=1,2,x", "give numbers"),
@@ -200,3 +199,25 @@ def test_ctrl_c_during_a_solve_leaves_nothing_behind(tmp_path):
     assert process.returncode == 130
     assert err.endswith("fcesqp: interrupted\n") and "Traceback" not in err
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["model", "solve --method eac", "compare --methods eac", "compare --solvers native"],
+)
+def test_every_command_can_choose_k(fcesqp, command):
+    status, _, err = fcesqp(f"{command} SAMPLE -k auto")
+    assert status == 0
+    assert "K = 3 (chosen automatically)" in err
+
+
+@pytest.mark.parametrize("suffix", ["lp", "nl", "gms"])
+def test_an_export_is_silent(fcesqp, suffix, caplog):
+    assert fcesqp(f"model SAMPLE -k 3 -o model.{suffix}") == (0, "", "")
+    assert not caplog.records
+
+
+def test_a_comparison_is_aligned_on_a_terminal(fcesqp, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    _, out, _ = fcesqp("compare SAMPLE -k 3 --solvers native,sqp --seeds 1")
+    assert "," not in out and out.endswith("successfully\n")
