@@ -48,7 +48,7 @@ class Mapping:
 def map_members(panel: Panel, sample: Sample, guide: Guide, n_clusters: int) -> list[Mapping]:
     """A `Mapping` for each member of the panel."""
     groups = guide.groups.astype(np.int32)
-    mappings = []
+    mappings, has_outliers = [], guide.outliers.any()
     for b, clusters, known in zip(panel.chosen, panel.clusters, guide.affinity, strict=True):
         member = sample.members[b]
         affinity = np.zeros((member.n_clusters + 1, n_clusters), np.float32)
@@ -59,15 +59,16 @@ def map_members(panel: Panel, sample: Sample, guide: Guide, n_clusters: int) -> 
         used = np.concatenate([clusters, used[~np.isin(used, clusters)]])
         group, owner, squarings = np.full(len(affinity), -1, np.int32), None, 0
         group[used] = table[used].argmax(axis=1)
-        if len(used) == n_clusters:
-            group[used] = linear_sum_assignment(table[used], maximize=True)[1]
-        elif len(used) < n_clusters:
+        # Clusters that are spent on outliers alone do nothing to tell the groups apart.
+        spent = len(np.setdiff1d(clusters, member.labels[~guide.outliers])) if has_outliers else 0
+        resolution = min(max(len(used) - spent, 1) / n_clusters, 1)
+        if resolution < 1:
             owner = np.where(table.any(axis=0), used[table[used].argmax(axis=0)], -1)
+        elif len(used) == n_clusters:
+            group[used] = linear_sum_assignment(table[used], maximize=True)[1]
         elif not member.is_crisp:
             squarings = _squarings(member, group, n_clusters)
-        mappings.append(
-            Mapping(table, group, owner, affinity, squarings, min(len(used) / n_clusters, 1))
-        )
+        mappings.append(Mapping(table, group, owner, affinity, squarings, resolution))
     return mappings
 
 

@@ -23,11 +23,13 @@ class Guide:
 
     Attributes:
         groups: The group of each sampled object.
+        outliers: Whether it is in a small group that had to join a large one.
         affinity: For each member of the panel, a row per cluster and a column per group. The sum
             of the rows of an object's clusters is largest for its group.
     """
 
     groups: np.ndarray
+    outliers: np.ndarray
     affinity: list[np.ndarray]
 
 
@@ -39,11 +41,12 @@ def find_guide(panel: Panel, sample: Sample, n_clusters: int) -> Guide:
     mean, weights = cell_means(cells, panel.counts)
     similarity = coassociation(mean @ points) + _FUZZY_HINT * _fuzzy_overlap(panel, sample, cells)
     overlap = (mean @ spectrum.incidence).toarray() * weights[:, None]
-    groups = link_groups(similarity, weights, overlap, cluster_edges(panel.sizes), n_clusters)
+    groups, core = link_groups(similarity, weights, overlap, cluster_edges(panel.sizes), n_clusters)
     groups, centres = _settle(points, panel.counts, groups[cells])
     affinity = np.zeros((len(modes), n_clusters))
     affinity[:, : len(centres)] = modes @ centres.T
-    return Guide(groups[panel.row_of], np.split(affinity, cluster_edges(panel.sizes)[1:-1]))
+    by_member = np.split(affinity, cluster_edges(panel.sizes)[1:-1])
+    return Guide(groups[panel.row_of], ~core[cells][panel.row_of], by_member)
 
 
 def _diffuse(spectrum: Spectrum, counts: np.ndarray, aim: float) -> tuple[np.ndarray, np.ndarray]:

@@ -18,10 +18,10 @@ _CHANCE = 30  # objects; the fewer a group has of these, the easier it is isolat
 
 def link_groups(
     similarity: np.ndarray, weights: np.ndarray, overlap: np.ndarray, edges: np.ndarray, k: int
-) -> np.ndarray:
-    """Each item's group. Small groups join the nearest large one in two cases.
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each item's group, and whether it formed the group or only joined it, as small ones may.
 
-    A tiny group does unless the members isolate it. Any small group does if the large ones then
+    A tiny group joins another unless the members isolate it. Any small group does if the large ones then
     split cleanly into ``k``; the more objects it has, the cleaner that split must be.
     """
     size, cluster_sizes = weights.sum() / k, overlap.sum(axis=0)
@@ -40,11 +40,11 @@ def link_groups(
     groups, kept = _relink(similarity, weights, profiles, groups, everything, is_stray, k)
     rival, core = _relink(similarity, weights, profiles, groups, kept, is_small, k)
     if (core == kept).all():
-        return groups
+        return groups, kept
     sizes = np.bincount(groups[kept], weights[kept])
     shares = cell_means(rival[core], weights[core])[0] @ profiles[core]
     clean = min(0.5, 2 / sizes[sizes < _SMALL * size].max())
-    return rival if _confusion(shares, edges) < clean else groups
+    return (rival, core) if _confusion(shares, edges) < clean else (groups, kept)
 
 
 def _relink(

@@ -54,8 +54,10 @@ def test_three_far_points_do_not_take_a_cluster(far, seed):
     assert np.mean(native(members, 2).labels[:200] == (groups != groups[0])) >= 0.98
 
 
-def test_three_far_points_in_a_unanimous_ensemble():
-    labels = native([np.repeat([0, 1, 2], [100, 100, 3])] * 5, 2).labels
+@pytest.mark.parametrize("n_coarse", [0, 3])
+def test_three_far_points_beside_members_that_spend_a_cluster_on_them(n_coarse):
+    fine = np.repeat([0, 1, 2], [100, 100, 3])
+    labels = native([fine] * 2 + [fine // 2] * n_coarse, 2).labels
     assert labels[:200].tolist() == [0] * 100 + [1] * 100
 
 
