@@ -18,7 +18,7 @@ BLOBS = {"separated": 2.0, "overlapping": 1.0}
 
 def main():
     rows = []
-    for (name, spread), seed in itertools.product(BLOBS.items(), (100, 101, 102)):
+    for (name, spread), seed in itertools.product(BLOBS.items(), range(100, 105)):
         members, _ = Blobs(True, seed, spread).ensemble(5000)
         ours, seconds = timed(lambda m=members: fc.consensus(m, N_BLOBS), 3)
         matrix = fc.preprocessing.target_matrix(members, N_BLOBS)
@@ -27,6 +27,7 @@ def main():
         row = {"blobs": name, "seed": seed, "route": ours.route, "seconds": seconds}
         row |= {"all pairs, seconds": all_pairs_seconds}
         row |= {"converged": cold.status == warm.status == "locally_optimal"}
+        row["mean residual"] = ours.objective / len(matrix) ** 2
         row["% above"] = 100 * (ours.objective / min(cold.objective, warm.objective) - 1)
         rows.append(row)
     print(markdown(pd.DataFrame(rows)))

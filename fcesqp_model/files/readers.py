@@ -60,7 +60,7 @@ def read_ensemble(
         for name, data in found.items():
             if isinstance(data, pd.DataFrame):
                 ignored |= ignore & set(map(str, data.columns))
-                data = _drop_columns(data, ignore, path)
+                data = drop_non_members(data, ignore, path)
             members[f"{stem}_{name}" if name in members else name] = data
     if ignore - ignored:
         raise InputError(f"no input file has a column {min(ignore - ignored)!r}")
@@ -207,7 +207,7 @@ def _read_members(
     return {name: pd.DataFrame(array, index=index, copy=False) for name, array in arrays.items()}
 
 
-def _drop_columns(table: pd.DataFrame, ignore: Collection[str], path: Path) -> pd.DataFrame:
+def drop_non_members(table: pd.DataFrame, ignore: Collection[str], path: Path) -> pd.DataFrame:
     """The table without the ignored columns, nor those that are named as something else.
 
     A file of one member may call its only column anything.

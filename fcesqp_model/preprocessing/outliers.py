@@ -21,8 +21,8 @@ def link_groups(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each item's group, and whether it formed the group or only joined it, as small ones may.
 
-    A tiny group joins another unless the members isolate it. Any small group does if the large ones then
-    split cleanly into ``k``; the more objects it has, the cleaner that split must be.
+    A tiny group joins another unless the members isolate it. Any small group does if the large
+    ones then split cleanly into ``k``; the more objects it has, the cleaner that must be.
     """
     size, cluster_sizes = weights.sum() / k, overlap.sum(axis=0)
 

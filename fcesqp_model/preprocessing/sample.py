@@ -31,10 +31,6 @@ class Sample:
     n_placed: int
 
     @property
-    def is_whole(self) -> bool:
-        return len(self.positions) == self.n_placed
-
-    @property
     def effective_size(self) -> float:
         """Kish's number of equally weighted objects that would be as informative."""
         return float(self.counts.sum() ** 2 / (self.counts @ self.counts))

@@ -162,6 +162,8 @@ def _descend(
             total = np.float32(0)
             for j in range(k):
                 total += steps[j, i]
-            for j in range(k):  # the floor keeps an all but empty cluster from taking up slack
-                steps[j, i] = reach / max(steps[j, i], 1e-3 * total)
+            # A light cluster costs one object little to use as slack, but objects that all do so
+            # err with each other. The floor keeps its steps short.
+            for j in range(k):
+                steps[j, i] = reach / max(steps[j, i], 0.25 * total / k)
         advance(point, ahead, gradient, steps, iteration / (iteration + 3), k)
