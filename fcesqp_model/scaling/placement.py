@@ -14,7 +14,7 @@ from ..preprocessing.target import Target
 from ..simplex import advance, aligned_zeros, from_columns, project_rows, spread, to_columns
 
 # For each step, the width within which the loss is quadratic, as a multiple of the mean loss.
-_WIDTHS = {"absolute": np.geomspace(0.5, 0.03, 14), "squared": np.full(10, 1e5)}
+_WIDTHS = {"absolute": np.geomspace(1, 0.03, 22), "squared": np.full(10, 1e5)}
 _TILE = 256
 
 
@@ -163,7 +163,8 @@ def _descend(
             for j in range(k):
                 total += steps[j, i]
             # A light cluster costs one object little to use as slack, but objects that all do so
-            # err with each other. The floor keeps its steps short.
+            # err with each other. So its steps shrink again once it is very light.
             for j in range(k):
-                steps[j, i] = reach / max(steps[j, i], 0.25 * total / k)
+                own = steps[j, i]
+                steps[j, i] = reach * (own + 1e-3 * total / k) / (own + 0.1 * total / k) ** 2
         advance(point, ahead, gradient, steps, iteration / (iteration + 3), k)
