@@ -18,7 +18,7 @@ BLOBS = {"separated": 2.0, "overlapping": 1.0}
 
 def main():
     rows = []
-    for (name, spread), seed in itertools.product(BLOBS.items(), range(200, 205)):
+    for (name, spread), seed in itertools.product(BLOBS.items(), range(300, 305)):
         members, _ = Blobs(True, seed, spread).ensemble(5000)
         ours, seconds = timed(lambda m=members: fc.consensus(m, N_BLOBS), 3)
         matrix = fc.preprocessing.target_matrix(members, N_BLOBS)

@@ -13,8 +13,13 @@ from ..preprocessing.rows import chunks, distinct, placed_by_any, take
 from ..preprocessing.target import Target
 from ..simplex import advance, aligned_zeros, from_columns, project_rows, spread, to_columns
 
-# For each step, the width within which the loss is quadratic, as a multiple of the mean loss.
-_WIDTHS = {"absolute": np.geomspace(1, 0.03, 22), "squared": np.full(10, 1e5)}
+# For each step of a quick and of a thorough descent, the width
+# within which the loss is quadratic, as a multiple of the mean loss.
+_WIDTHS = {
+    "absolute": (np.geomspace(1, 0.03, 14), np.geomspace(3, 0.03, 60)),
+    "squared": (np.full(10, 1e5), np.full(10, 1e5)),
+}
+_FAR = 3  # times the mean loss
 _TILE = 256
 
 
@@ -105,14 +110,24 @@ class Placer:
         sizes = shares @ self.membership
         centred = (self.membership - sizes).T / np.sqrt(sizes + 1e-9)[:, None]
         reach = 1 / max(spread(centred, shares), 0.02)
-        widths = self.residual * _WIDTHS[self.loss]
+        quick, thorough = (self.residual * widths for widths in _WIDTHS[self.loss])
+
+        def descend(targets: np.ndarray, starts: np.ndarray, widths: np.ndarray) -> np.ndarray:
+            found = np.empty_like(starts)
+            for tile in chunks(len(targets), _TILE):
+                point = to_columns(starts[tile])
+                _descend(targets[tile], anchors, weights, point, k, reach, widths)
+                found[tile] = from_columns(point, len(starts[tile]), k)
+            return found
+
         fitted = project_rows(self.target.vote(view) @ self.from_votes)
         for rows in chunks(len(fitted)):
             targets = self.target.factor(take(view, rows)).astype(np.float32) @ factor
-            for tile in chunks(len(targets), _TILE):
-                point = to_columns(fitted[rows][tile])
-                _descend(targets[tile], anchors, weights, point, k, reach, widths)
-                fitted[rows][tile] = from_columns(point, len(targets[tile]), k)
+            found = descend(targets, fitted[rows], quick)
+            # The few objects that moved far from their first guess may have further to go.
+            far = np.abs(found - fitted[rows]).max(axis=1) > _FAR * self.residual
+            found[far] = descend(targets[far], found[far], thorough)
+            fitted[rows] = found
         return fitted
 
 
