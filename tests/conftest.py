@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import numpy as np
@@ -55,3 +56,11 @@ def blob_ensemble():
         return members, classes
 
     return make
+
+
+@pytest.fixture(autouse=True)
+def ctrl_c_works():
+    """A shell starts background jobs with Ctrl-C ignored, and child processes inherit that."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
