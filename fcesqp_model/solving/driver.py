@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 import time
 from collections.abc import Mapping
-from contextlib import nullcontext
 from dataclasses import replace
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
@@ -65,7 +64,7 @@ def solve_case(
     deadline = None if time_limit is None or time_limit == np.inf else began + float(time_limit)
     settings = Settings(back_end, began, deadline, dict(solver_options or {}), log)
 
-    with serial_blas if back_end.name == "native" else nullcontext():
+    with serial_blas:  # for every solver, so that rounding does not depend on other callers
         if problem.n_clusters == 1 and not case.edits:
             only = case.judge(np.ones((problem.n_rows, 1)))
             outcome = Outcome(
