@@ -1,5 +1,6 @@
 """Solvers that are absent, unlicensed, broken or interrupted."""
 
+import contextlib
 import os
 import signal
 import sys
@@ -141,8 +142,14 @@ def test_ctrl_c_leaves_no_child_process_or_file(stand_in_snopt, tmp_path, monkey
     with pytest.raises(KeyboardInterrupt):
         fc.solve_matrix(np.eye(3), 2, solver="snopt")
     assert not list(scratch.iterdir())
+    pid = int(pid_file.read_text())
+    # After Ctrl-C, subprocess kills its child without waiting for it, so it may need reaping.
+    with contextlib.suppress(ChildProcessError):
+        for _ in range(200):
+            os.waitpid(pid, os.WNOHANG)
+            time.sleep(0.01)
     with pytest.raises(ProcessLookupError):
-        os.kill(int(pid_file.read_text()), 0)
+        os.kill(pid, 0)
 
 
 @pytest.mark.slow
