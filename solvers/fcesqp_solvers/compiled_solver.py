@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import Any, ClassVar
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from fcesqp_model.solving.contract import ModelSolver, Outcome, Task
 
@@ -42,7 +43,8 @@ class CompiledSolver(ModelSolver):
                 return Outcome(read_membership(model), "infeasible", message, 0)
             if not compiled.variables:
                 return Outcome(read_membership(model), "globally_optimal", "all is fixed", 0)
-            with _interrupt_deferred() as interrupted:
+            # A MUMPS built on OpenMP adds up in another order on each threaded run.
+            with _interrupt_deferred() as interrupted, threadpool_limits(1, "openmp"):
                 stop = minimise_in_rounds(
                     compiled.program,
                     np.array([variable.value for variable in compiled.variables], np.float64),
