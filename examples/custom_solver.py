@@ -3,7 +3,7 @@
 import numpy as np
 
 import fcesqp_model as fc
-from fcesqp_model.solving.starts import project_rows
+from fcesqp_model.simplex import project_rows
 
 
 class Subgradient(fc.Solver):

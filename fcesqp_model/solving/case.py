@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..problem import Problem
+from ..simplex import project_rows
 from .contract import FEASIBILITY_TOLERANCE
 from .rotation import nearest_permutation, turn_back
-from .starts import project_rows
 
 if TYPE_CHECKING:
     from ..constraints import SideConstraints

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from ..problem import Problem, pair_loss
-from .starts import project_rows
+from ..simplex import project_rows
 
 _ROUNDING = 1e-9
 _SOLVER_PRECISION = 1e-4

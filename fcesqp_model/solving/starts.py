@@ -11,8 +11,6 @@ from ..problem import Problem
 from ..simplex import project_rows
 from ..source import as_numbers
 
-__all__ = ["informed_starts", "project_rows", "random_start"]
-
 
 def check_start(
     start: Any, shape: tuple[int, int], rows: np.ndarray | slice = slice(None)
