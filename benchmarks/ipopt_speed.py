@@ -11,8 +11,10 @@ from concurrent.futures import ProcessPoolExecutor
 import pandas as pd
 
 import fcesqp_model as fc
-from fcesqp_model.solving.driver import solve_problem
-from fcesqp_model.source import as_problem
+from fcesqp_model.formulation.source import as_problem
+from fcesqp_model.solving.driver import solve_instance
+from fcesqp_model.solving.instance import Instance
+from fcesqp_model.solving.settings import Settings
 
 from .common import data_folder, geometric_mean, labelled_sets, markdown, peak_gigabytes, timed
 from .textbook import solve_textbook
@@ -30,6 +32,10 @@ def paper_problem(features, classes):
     varying = features[:, features.std(axis=0) > 0]
     ensemble = fc.make_ensemble(varying, protocol="paper", random_state=0)
     return as_problem(ensemble, int(classes.max()) + 1)[0]
+
+
+def solve_problem(problem, solver, start=None):
+    return solve_instance(Instance(problem), Settings(solver), start)[0]
 
 
 def side_by_side(name, problem):

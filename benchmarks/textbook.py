@@ -3,11 +3,11 @@
 import numpy as np
 import pyomo.environ as pyo
 
-from fcesqp_model.model_state import load_values, read_membership
+from fcesqp_model.formulation.state import load_values, read_membership
 from fcesqp_model.simplex import project_rows
 from fcesqp_model.solving.contract import Outcome, Task
 from fcesqp_model.solving.starts import random_start
-from fcesqp_solvers.compiler import compile_model
+from fcesqp_solvers._nlp.compiler import compile_model
 from fcesqp_solvers.ipopt import Ipopt
 
 # IPOPT's own defaults, wherever our back end sets something else.

@@ -8,16 +8,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from .arguments import Seed, as_generator, check_count
+from ._support.arguments import Seed, as_generator, check_count
 from .ensemble import as_ensemble
 from .errors import InputError
+from .formulation.problem import Problem
+from .formulation.source import as_problem
 from .metrics import adjusted_rand
-from .problem import Problem
 from .solving.contract import Solver
-from .solving.driver import check_settings, solve_problem
+from .solving.driver import solve_instance
+from .solving.instance import Instance
 from .solving.registry import get_solver
+from .solving.settings import Settings
 from .solving.solution import Solution
-from .source import as_problem
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -67,7 +69,7 @@ def compare_solvers(
         difference in P Pᵀ) are against the best run of all. ``attrs["traces"]`` holds each run's
         objective against time, which `plot_comparison` draws.
     """
-    check_settings(time_limit, solver_options, None)
+    Settings(time_limit=time_limit, solver_options=solver_options)  # refuses bad ones at once
     solvers = [solvers] if isinstance(solvers, str | Solver) else list(solvers)
     names = [solver if solver == "auto" else get_solver(solver).name for solver in solvers]
     if not names or len(set(names)) < len(names):
@@ -82,18 +84,11 @@ def compare_solvers(
     for name, solver in zip(names, solvers, strict=True):
         runs[name] = []
         rows[name] = {"start": "warm" if warm else "cold", "seeds": n_seeds, "converged": 0}
-        settings: dict[str, Any] = {
-            "solver": solver,
-            "time_limit": time_limit,
-            "start": None if warm else "random",
-        }
         for seed in seeds.tolist():
+            settings = Settings(solver, 1, time_limit, seed, options.get(name))
             try:
-                runs[name].append(
-                    solve_problem(
-                        problem, random_state=seed, solver_options=options.get(name), **settings
-                    )
-                )
+                found, _ = solve_instance(Instance(problem), settings, None if warm else "random")
+                runs[name].append(found)
             except Exception as error:  # a back end, which may be the user's, can raise anything
                 rows[name] |= {"status": "error", "message": str(error) or type(error).__name__}
 

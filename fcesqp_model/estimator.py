@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .arguments import Seed
+from ._support.arguments import Seed
 from .clusterers.columns import validated
 from .clusterers.generate import EnsembleMaker
 from .clusterers.recipe import Recipe
@@ -89,12 +89,12 @@ class FCESQP(ClusterMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """The memberships of new objects in the fitted clusters. Nothing is refitted."""
-        members = self._place(X)
+        members = self._members_of(X)
         return self.result_.predict_proba(members)
 
     def predict(self, X: Any) -> np.ndarray:
         """The cluster of each new object, or -1 if no member places it."""
-        members = self._place(X)
+        members = self._members_of(X)
         return self.result_.predict(members)
 
     def __sklearn_tags__(self) -> Tags:
@@ -102,6 +102,6 @@ class FCESQP(ClusterMixin, BaseEstimator):
         tags.input_tags.allow_nan = True
         return tags
 
-    def _place(self, X: Any) -> Ensemble:
+    def _members_of(self, X: Any) -> Ensemble:
         check_is_fitted(self, "result_")
-        return self._maker.place(X, validated(self, X, reset=False, gaps=True))
+        return self._maker.predict(X, validated(self, X, reset=False, gaps=True))

@@ -5,6 +5,7 @@ subject to  0 ≤ P_ij ≤ 1                        (18-2)
             Σ_j P_ij = 1                        (18-3)
 """
 
+import warnings
 from functools import partial
 from typing import Any
 
@@ -18,11 +19,11 @@ from pyomo.core.expr import (
     SumExpression,
 )
 
-from .arguments import check_count
-from .errors import InputError
-from .model_state import collector_paused, load_membership, remember_as_built
-from .problem import Problem
-from .source import as_problem, count_objects, model_row_limit
+from ._support.arguments import check_count
+from .errors import FcesqpWarning, InputError
+from .formulation.problem import Problem
+from .formulation.source import as_problem, count_objects, model_row_limit
+from .formulation.state import collector_paused, load_membership, remember_as_built
 
 
 def build_model(
@@ -50,6 +51,8 @@ def build_model(
             'the solver "native" needs no model'
         )
     problem, index = as_problem(matrix_or_ensemble, n_clusters, target, loss, object_weights)
+    if problem.is_degenerate:
+        warnings.warn(problem.degeneracy_note(), FcesqpWarning, stacklevel=2)
     model = formulate(problem)
     # P = 1/K is a saddle point, which a solver run outside this package would never leave.
     spread = np.random.default_rng(0).dirichlet(np.ones(problem.n_clusters), problem.n_rows)

@@ -1,25 +1,35 @@
 """The main job: an ensemble goes in, and its fuzzy consensus comes out."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from .arguments import Seed
-from .blocks import LocalBlocks, is_dask
-from .cells import cell_means
-from .constraints import SideConstraints
+from ._numerics.jit import serial_blas
+from ._support.arguments import Seed
+from ._support.limits import MAX_MEMBERSHIPS, check_limit
+from ._support.timing import timed
 from .ensemble import Ensemble, as_ensemble
+from .ensemble.blocks import Blocks, LocalBlocks, is_dask
+from .ensemble.rows import take
 from .errors import InputError
-from .job import Job
-from .labelling import labels_of, renumber
-from .limits import MAX_MEMBERSHIPS, check_limit
-from .preprocessing.merging import rows_of_objects
-from .result import Consensus
+from .formulation.constraints import SideConstraints
+from .formulation.source import ensemble_problem
+from .preprocessing.choose_k import choose_k
+from .preprocessing.sample import draw_sample
+from .reduction.routes import restate_start, rows_of_objects
+from .result.consensus import Consensus
+from .result.extension import Extension
+from .result.fit import Fit
+from .result.numbering import Numbering, number_clusters
+from .result.objective import whole_objective
+from .solving.choice import row_limits
 from .solving.contract import Solver
-from .solving.starts import check_start
+from .solving.driver import solve_instance
+from .solving.instance import Instance
+from .solving.settings import Settings
 
 
 def consensus(
@@ -56,66 +66,88 @@ def consensus(
 
     The other arguments are those of `solve_matrix`.
     """
-    job = Job(
-        loss,
-        solver=solver,
-        n_init=n_init,
-        time_limit=time_limit,
-        random_state=random_state,
-        solver_options=solver_options,
-        log=log,
-        progress=progress,
-        n_jobs=n_jobs,
+    settings = Settings(
+        solver, n_init, time_limit, random_state, solver_options, log, progress, n_jobs
     )
     asked = {"must_link": must_link, "cannot_link": cannot_link, "known": known}
     asked |= {"min_size": min_size, "max_size": max_size}
     if is_dask(ensemble):
-        from .distributed.solve import solve_collection
+        from .distributed import DaskEnsemble, DistributedConsensus
 
         if given := [name for name, v in (asked | {"start": start}).items() if v is not None]:
             raise InputError(f"{given[0]} needs an ensemble in memory, not a Dask collection")
-        return solve_collection(ensemble, n_clusters, target, weights, job)  # type: ignore[return-value]
+        parts = ensemble if isinstance(ensemble, DaskEnsemble) else DaskEnsemble(ensemble)
+        weights = Ensemble(parts.like, weights=weights).weights
+        fit, _ = solve_blocks(parts, n_clusters, target, loss, weights, settings)
+        return DistributedConsensus(**vars(fit), ensemble=parts)  # type: ignore[return-value]
 
-    with job.stage("read"):
-        ensemble = as_ensemble(ensemble) if weights is None else Ensemble(ensemble, weights=weights)
+    ensemble = as_ensemble(ensemble) if weights is None else Ensemble(ensemble, weights=weights)
     blocks = LocalBlocks(ensemble.members, progress)
-    job.prepare(blocks, n_clusters, target, ensemble.weights)
-    k, sample = job.prepared.n_clusters, job.prepared.sample
-    check_limit(ensemble.n_objects * k, MAX_MEMBERSHIPS, "memberships", "use Dask")
-    placed = np.array([sample.n_placed])
-    constraints = SideConstraints.from_arguments(ensemble.index, k, weights=placed, **asked)
-    job.reduce(constraints)
-    placer = job.solve(*_on_rows(job, ensemble, start, constraints))
-
-    with job.stage("place"):
-        membership = placer.place_all(blocks, job.reduction.apart)
-        pinned = constraints is not None and constraints.pins_clusters
-        labels, order = (labels_of(membership), np.arange(k)) if pinned else renumber(membership)
-    sizes = np.bincount(labels + 1, minlength=k + 1)[1:]
+    fit, found = solve_blocks(
+        blocks, n_clusters, target, loss, ensemble.weights, settings, start, ensemble.index, asked
+    )
+    assert found.membership is not None and found.labels is not None
     return Consensus(
-        **vars(job.finish(order, membership[sample.positions], sizes)),
-        membership=membership,
-        labels=labels,
-        ensemble=ensemble,
-        violations=[] if constraints is None else constraints.violations(labels),
+        **vars(fit), membership=found.membership, labels=found.labels, ensemble=ensemble
     )
 
 
-def _on_rows(
-    job: Job, ensemble: Ensemble, start: Any, constraints: SideConstraints | None
-) -> tuple[Any, SideConstraints | None]:
-    """The start and the constraints, which name objects, restated for the job's rows."""
-    has_matrix = start is not None and not isinstance(start, str)
-    if constraints is None and not has_matrix:
-        return start, None
-    prepared, reduction = job.prepared, job.reduction
-    rows = rows_of_objects(ensemble.members, prepared.target, reduction.rows.keys, reduction.apart)
-    if has_matrix:
-        objects = np.flatnonzero(rows >= 0)
-        cells = rows[objects]
-        if reduction.cells is not None:
-            objects = np.append(objects, prepared.sample.positions)
-            cells = np.append(cells, reduction.cells)
-        start = check_start(start, (ensemble.n_objects, prepared.n_clusters), objects)
-        start = cell_means(cells, np.ones(len(cells)))[0] @ start
-    return start, None if constraints is None else constraints.on_rows(rows)
+@serial_blas
+def solve_blocks(
+    blocks: Blocks,
+    n_clusters: int | str,
+    kind: str,
+    loss: str,
+    weights: np.ndarray | None,
+    settings: Settings,
+    start: Any = None,
+    index: pd.Index | None = None,
+    asked: Mapping[str, Any] | None = None,
+) -> tuple[Fit, Numbering]:
+    """The consensus of objects in memory or on Dask, from the first step to the last.
+
+    ``asked`` holds the arguments for side constraints, which name objects by ``index``.
+    """
+    timings = {"read": settings.seconds_spent()}
+    with timed(timings, "preprocess"):
+        sample = draw_sample(blocks)
+        k, k_scores = choose_k(sample, n_clusters, weights, blocks.n_objects)
+        if isinstance(blocks, LocalBlocks):
+            check_limit(blocks.n_objects * k, MAX_MEMBERSHIPS, "memberships", "use Dask")
+        placed = np.array([sample.n_placed])
+        constraints = asked and SideConstraints.from_arguments(index, k, weights=placed, **asked)
+        constraints = constraints or None
+        limits = row_limits(settings.solver, k, constraints, blocks.n_objects, sample.n_placed)
+        target, rows, problem = ensemble_problem(blocks, sample, k, kind, loss, weights, limits)
+
+    on_rows = constraints and constraints.on_rows(rows_of_objects(blocks, target, rows))
+    start = restate_start(start, blocks, sample, target, rows)
+    n_distinct = sample.count_distinct(target.chosen)
+    solution, _ = solve_instance(Instance(problem, on_rows), settings, start, n_distinct)
+    timings |= solution.timings
+
+    with timed(timings, "extend"):
+        extension = Extension.of(target, loss, rows, solution.membership, solution.objective)
+        keep_numbers = constraints is not None and constraints.pins_clusters
+        found = number_clusters(blocks, sample, extension, keep_numbers)
+    objective, error = solution.objective, None
+    if rows.cells is not None:
+        with timed(timings, "objective"):
+            objective, error = whole_objective(sample, target, found.sampled, loss)
+
+    fit = Fit(
+        n_objects=blocks.n_objects,
+        sizes=found.sizes,
+        objective=float(objective),
+        objective_error=error,
+        route=rows.route,
+        weights=target.shares(len(sample.members)),
+        k_scores=k_scores,
+        solution=replace(solution, membership=solution.membership[:, found.order]),
+        timings=timings,
+        notes=[*target.notes, *solution.notes, *found.notes],
+        violations=[] if constraints is None else constraints.violations(np.asarray(found.labels)),
+        _extension=extension.reordered(found.order),
+        _like=take(sample.members, np.empty(0, np.intp)),
+    )
+    return fit, found

@@ -6,7 +6,7 @@ same product of those differences, which keep their precision when P is nearly u
 
 import numpy as np
 
-from .jit import kernel
+from ._numerics.jit import kernel
 
 LANES = 64
 """Objects are padded to a multiple of this, and clusters to a multiple of four."""

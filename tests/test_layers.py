@@ -1,6 +1,7 @@
 """Imports run one way. docs/development.md describes the layers."""
 
 import ast
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -10,20 +11,14 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "fcesqp_model"
 
-# A module may import only those before it.
-ORDER = """
-    errors arguments jit progress limits labelling
-    cells kmeans linkage simplex problem metrics
-    ensemble blocks files clusterers preprocessing
-    source model_state model constraints export solving
-    scaling explain fit job report result distributed pipeline
-    compare estimator baselines nsga experiment
-    cli __main__
-""".split()  # noqa: SIM905
+# The table of layers, row by row. A module may import only those before it.
+TABLE = (ROOT / "docs/development.md").read_text("utf-8").split("## The layers")[1].split("##")[0]
+ROWS = [re.findall(r"`(\w+)`", row.split("|")[2]) for row in re.findall(r"(?m)^\|.*", TABLE)[2:]]
+ORDER = [name for row in ROWS for name in row]
 
 
 def imports(path):
-    """The dotted name of everything that a file imports when it runs, in functions too."""
+    """The dotted name of everything that a file imports, in functions and for types too."""
     parents, todo = path.relative_to(ROOT).parts[:-1], [ast.parse(path.read_text("utf-8"))]
     while todo:
         node = todo.pop()
@@ -33,7 +28,7 @@ def imports(path):
             base = parents[: len(parents) - node.level + 1] if node.level else ()
             for alias in node.names:
                 yield ".".join(filter(None, [*base, node.module, alias.name]))
-        elif not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
+        else:
             todo.extend(ast.iter_child_nodes(node))
 
 
@@ -45,13 +40,13 @@ def test_a_module_imports_only_earlier_ones(name):
     assert ours <= set(ORDER[: ORDER.index(name) + 1])
     libraries = {parts[0] for parts in found}
     assert "fcesqp_solvers" not in libraries
-    if ORDER.index(name) <= ORDER.index("preprocessing"):
+    if ORDER.index(name) <= ORDER.index("reduction"):
         assert "pyomo" not in libraries
 
 
 def test_every_module_has_a_place():
     names = {path.relative_to(PACKAGE).parts[0] for path in PACKAGE.rglob("*.py")}
-    assert {name.removesuffix(".py") for name in names} == {"__init__", *ORDER}
+    assert {name.removesuffix(".py") for name in names} == {"__init__", "__main__", *ORDER}
 
 
 @pytest.mark.parametrize(

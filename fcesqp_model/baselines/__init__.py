@@ -1,9 +1,9 @@
 """Other published consensus methods, behind one interface."""
 
 from .comparison import compare_methods
+from .partition import BaselineResult
 from .pwec import PwecPairs, pwec_pairs, pwec_weights
 from .registry import names, run
-from .result import BaselineResult
 
 __all__ = [
     "BaselineResult",

@@ -8,8 +8,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from .._numerics.linkage import agglomerate
 from ..ensemble import Ensemble, Member
-from ..linkage import agglomerate
 from .pwec import runs_by_algorithm
 
 _LEAST_VARIANCE = 1e-6

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .. import explain
-from ..arguments import Seed, check_choice, check_n_clusters
+from .._support.arguments import Seed, check_choice, check_n_clusters
+from .._support.progress import progress_bar
 from ..ensemble import Ensemble, as_ensemble
-from ..progress import progress_bar
+from ..result import explain
 from .registry import names, run
 
 DEFAULT = "fcesqp"

@@ -8,12 +8,12 @@ A population is an array of individuals × K × M: each individual is a transpos
 
 import numpy as np
 
-from ..arguments import check_choice
+from .._numerics.jit import kernel
+from .._support.arguments import check_choice
+from .._support.limits import check_limit
 from ..ensemble import Ensemble, Member
-from ..jit import kernel
-from ..limits import check_limit
-from .alignment import best_match
 from .hardened import Hardened
+from .relabelling import best_match
 
 MAX_GENES = 1_000_000  # M × K; parents and children then take 0.8 GB
 _POPULATION = 50

@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
+from .._numerics.jit import kernel
+from .._support.limits import check_limit
 from ..ensemble import Ensemble
 from ..errors import InputError
-from ..jit import kernel
-from ..limits import check_limit
 from .hardened import Hardened
 
 MAX_CLUSTERS = 8_000  # each C × C matrix then takes 0.5 GB

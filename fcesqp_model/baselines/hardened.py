@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from .._numerics.jit import kernel
 from ..ensemble import Member
+from ..ensemble.rows import distinct, row_keys
 from ..errors import InputError
-from ..jit import kernel
 from ..preprocessing.contingency import cluster_weights
 from ..preprocessing.reliability import fnmi_of, rdfci_of
-from ..preprocessing.rows import distinct, row_keys
-from ..preprocessing.similarity import cluster_edges, similarity_strips
+from ..preprocessing.similarity import cluster_edges, similarity_tables
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Hardened:
         if not (isinstance(beta, Real) and 0 <= float(beta) < np.inf):
             raise InputError(f"beta must be a number of at least 0, not {beta!r}")
         members = [Member("", labels, tuple(range(labels.max() + 1))) for labels in self.labels]
-        agreement = rdfci_of(fnmi_of(similarity_strips(members, self.sizes)))
+        agreement = rdfci_of(fnmi_of(similarity_tables(members, self.sizes)))
         best = agreement.max()
         return (agreement / best) ** beta if best > 1e-12 else np.ones(len(members))
 

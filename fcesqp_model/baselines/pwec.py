@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arguments import check_choice
+from .._numerics.linkage import agglomerate
+from .._support.arguments import check_choice
+from .._support.limits import check_limit
 from ..ensemble import Ensemble, as_ensemble
 from ..errors import InputError
-from ..limits import check_limit
-from ..linkage import agglomerate
 from .hardened import Hardened, count_placed, count_together
 
 MAX_PAIR_WEIGHTS = 25_000_000  # algorithms × M × M; the work then takes about 2 GB

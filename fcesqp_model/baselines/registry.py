@@ -12,18 +12,18 @@ from typing import Any
 
 import numpy as np
 
-from ..arguments import Seed, as_generator, check_choice, check_n_clusters
+from .._support.arguments import Seed, as_generator, check_choice, check_n_clusters
+from .._support.labelling import renumber
+from .._support.limits import MAX_ENSEMBLE_CLUSTERS, MAX_MEMBER_CLUSTERS, MAX_MEMBERS, check_limit
 from ..ensemble import Ensemble, as_ensemble
+from ..ensemble.rows import placed_by_any
 from ..errors import InputError
-from ..labelling import renumber
-from ..limits import MAX_ENSEMBLE_CLUSTERS, MAX_MEMBER_CLUSTERS, MAX_MEMBERS, check_limit
-from ..preprocessing.rows import placed_by_any
 from .berikov import berikov
-from .coassociation import eac, lwea, weac
+from .evidence import eac, lwea, weac
 from .fsceoga import fsceoga
 from .graph import gp_mgla, lwgp
+from .partition import BaselineResult
 from .pwec import pwec, runs_by_algorithm
-from .result import BaselineResult
 from .voting import BORDA, COPELAND, PRODUCT, SUM, vote
 
 MAX_MEMBERSHIPS = 250_000_000  # M × K, which then takes 2 GB

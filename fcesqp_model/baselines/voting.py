@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._support.limits import check_limit
 from ..ensemble import Ensemble
-from ..limits import check_limit
-from .alignment import align, choose_reference
+from .relabelling import align, choose_reference
 
 MAX_COPELAND_CELLS = 250_000_000  # M × K × K, which then takes 1 GB
 _FLOOR = 1e-12

@@ -10,7 +10,6 @@ import pyarrow as pa
 from ..distributed import DaskEnsemble
 from ..errors import FcesqpError, InputError, require
 from ..files import check_output
-from ..files.readers import drop_non_members
 from ..pipeline import consensus
 
 
@@ -48,8 +47,7 @@ def solve_dataset(
         except (OSError, ValueError, pa.ArrowException) as error:
             cause = str(error).splitlines()[0]
             raise InputError(f"cannot read {sources[0]} as Parquet: {cause}") from None
-        members = drop_non_members(frame, (), sources[0])
-        result: Any = consensus(DaskEnsemble(members, noise=noise), n_clusters, **settings)
+        result: Any = consensus(DaskEnsemble(frame, noise=noise), n_clusters, **settings)
         result.to_parquet(output)
     return str(result.summary())
 

@@ -15,12 +15,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from ..constraints import SideConstraints
-    from ..export import check_format, describe_model, export_model
+    from ..formulation.constraints import SideConstraints
+    from ..formulation.export import check_format, describe_model, export_model
+    from ..formulation.state import as_built, load_membership
     from ..model import build_model
-    from ..model_state import as_built, load_membership
-    from ..solving.case import Case
-    from ..solving.driver import solve_problem
+    from ..solving.driver import solve_instance
+    from ..solving.instance import Instance
+    from ..solving.settings import Settings
 
     if args.output:
         check_format(args.output)
@@ -36,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
         print(describe_model(model))
         return 0
     # The file carries the warm start, so that another solver reaches the same minimum as ours.
-    start = solve_problem(problem, solver="native").membership
-    load_membership(model, problem, Case(problem, asked).adapt(start))
+    start = solve_instance(Instance(problem), Settings("native"))[0].membership
+    load_membership(model, problem, Instance(problem, asked).adapt(start))
     export_model(model, args.output, inputs=common.input_paths(args))
     return 0

@@ -49,7 +49,7 @@ def run(args: argparse.Namespace) -> int:
     elif args.matrix:
         _refuse([name for name in _given(args) if name in ("report", "ignore")], "--matrix")
     data = common.read_input(args)
-    from ..explain import scores
+    from ..result.explain import scores
 
     classes = common.read_true_classes(args, data.index)
     result = _solve(data, args)
@@ -70,7 +70,7 @@ def _solve(data: Any, args: argparse.Namespace) -> Any:
         return run_baseline(args.method, data, k, random_state=args.seed)
     keywords = {"loss": args.loss, **solver_keywords(args), **constraint_keywords(args)}
     if args.matrix:
-        from ..solving.api import solve_matrix
+        from ..solving.solve import solve_matrix
 
         return solve_matrix(data, args.n_clusters, **keywords)
     from ..pipeline import consensus

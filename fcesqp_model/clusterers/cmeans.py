@@ -8,13 +8,13 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.cluster import kmeans_plusplus
 from sklearn.utils.validation import check_is_fitted
 
-from ..arguments import Seed, as_generator, check_count, check_n_clusters
+from .._numerics.jit import thread_map
+from .._support.arguments import Seed, as_generator, check_count, check_n_clusters
 from ..errors import InputError
-from ..jit import thread_map
 from .columns import check_magnitude, validated
 from .kernels import has_moved, memberships, move_centres, power, squared_distances
 
-_PLACING_BLOCK = 4096
+_PREDICT_BLOCK = 4096
 
 
 class FuzzyCMeans(ClusterMixin, BaseEstimator):
@@ -85,11 +85,11 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
         X = validated(self, X, reset=False)
         membership = np.empty((len(X), len(self.cluster_centers_)))
 
-        def place(start: int) -> None:
-            rows = slice(start, start + _PLACING_BLOCK)
+        def predict_block(start: int) -> None:
+            rows = slice(start, start + _PREDICT_BLOCK)
             membership[rows] = self._memberships(self._distances(X[rows].T.copy())).T
 
-        thread_map(place, range(0, len(X), _PLACING_BLOCK))
+        thread_map(predict_block, range(0, len(X), _PREDICT_BLOCK))
         return membership
 
     def predict(self, X: Any) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The door for feature tables: which columns are features, and what fills their gaps."""
+"""Feature tables: which columns are features, and what fills their gaps."""
 
 import re
 import warnings
@@ -10,13 +10,9 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_array, validate_data
 
+from ..ensemble.columns import FEATURE_CLASS_NAME, FEATURE_ID_NAME
 from ..errors import FcesqpWarning, InputError
 
-_ID_NAME = re.compile(r"(.* )?id|index|row|unnamed 0")
-_CLASS_NAME = re.compile(
-    r"(.* )?(class(es)?|labels?|target|cluster|species|category|diagnosis|outcome|truth)"
-    r"( ?(id|code|name))?|y true|group|type"
-)
 _MIN_NUMBERED_ROWS = 20  # fewer rows could count 1, 2, 3... by chance
 _MAX_MAGNITUDE = 1e100  # squares, and sums of squares, stay far inside float64
 
@@ -133,6 +129,6 @@ def _fault(name: Any, column: np.ndarray) -> str:
 
 def _fault_of_name(name: Any) -> str:
     words = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", str(name)).strip().lower()
-    if _CLASS_NAME.fullmatch(words):
+    if FEATURE_CLASS_NAME.fullmatch(words):
         return "named like classes"
-    return "named like ids" if _ID_NAME.fullmatch(words) else ""
+    return "named like ids" if FEATURE_ID_NAME.fullmatch(words) else ""

@@ -10,11 +10,11 @@ import pandas as pd
 from joblib import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 
-from ..arguments import Seed, as_generator
+from .._numerics.jit import serial_blas
+from .._support.arguments import Seed, as_generator
+from .._support.progress import progress_bar
 from ..ensemble import Ensemble
 from ..errors import InputError
-from ..jit import serial_blas
-from ..progress import progress_bar
 from .columns import Columns, check_magnitude, column_names, validated
 from .members import FittedMember, configured
 from .recipe import Recipe
@@ -89,7 +89,7 @@ class EnsembleMaker:
         self._algorithms = [draw.algorithm for draw in draws]
         return self._ensemble(X, features, blank)
 
-    def place(self, X: Any, values: np.ndarray) -> Ensemble:
+    def predict(self, X: Any, values: np.ndarray) -> Ensemble:
         """The fitted members on new objects."""
         features, blank = self.columns.features(values)
         self._standardise(features)
@@ -100,7 +100,9 @@ class EnsembleMaker:
         features /= self._scale
 
     def _ensemble(self, X: Any, features: np.ndarray, blank: np.ndarray) -> Ensemble:
-        members = self._map(lambda m: m.place(features, blank), self._members, "Placing objects")
+        members = self._map(
+            lambda m: m.predict(features, blank), self._members, "Labelling objects"
+        )
         index = X.index if isinstance(X, pd.DataFrame) else None
         return Ensemble(members, index=index, algorithms=self._algorithms)
 

@@ -8,7 +8,7 @@ from math import factorial, log
 
 import numpy as np
 
-from ..jit import kernel
+from .._numerics.jit import kernel
 
 _BLOCK = 512  # objects handled together, so that their rows stay in cache
 _SQRT_HALF_BITS = 0x3FE6A09E667F3BCD

@@ -8,7 +8,7 @@ from sklearn.base import clone
 from sklearn.cluster import KMeans
 from sklearn.neighbors import NearestNeighbors
 
-from ..arguments import check_choice
+from .._support.arguments import check_choice
 from ..ensemble import Member
 from ..errors import InputError
 from .cmeans import FuzzyCMeans, KernelFuzzyCMeans
@@ -74,7 +74,7 @@ class FittedMember:
         neighbours = None if predicts else NearestNeighbors(n_neighbors=1).fit(sample)
         return cls(name, clusterer, labels, neighbours)
 
-    def place(self, features: np.ndarray, blank: np.ndarray) -> Member:
+    def predict(self, features: np.ndarray, blank: np.ndarray) -> Member:
         """The member on these objects. Noise and ``blank`` rows are not placed."""
         if hasattr(self.clusterer, "predict_proba"):
             membership = np.ascontiguousarray(self.clusterer.predict_proba(features), np.float64)

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arguments import check_choice, check_count, check_n_clusters
+from .._support.arguments import check_choice, check_count, check_n_clusters
+from .._support.limits import MAX_CONSENSUS_CLUSTERS, MAX_MEMBERS, MAX_MEMBERSHIPS, check_limit
 from ..errors import InputError
-from ..limits import MAX_CONSENSUS_CLUSTERS, MAX_MEMBERS, MAX_MEMBERSHIPS, check_limit
 from .members import template
 
 _SAMPLE_SIZE = 10_000

@@ -4,7 +4,7 @@ from ..errors import require
 
 require("dask.dataframe", "dask")
 
+from .lazy_consensus import DistributedConsensus  # noqa: E402
 from .partitions import DaskEnsemble  # noqa: E402
-from .solve import DistributedConsensus  # noqa: E402
 
 __all__ = ["DaskEnsemble", "DistributedConsensus"]

@@ -8,14 +8,15 @@ import dask
 import numpy as np
 import pandas as pd
 
-from ..blocks import LocalBlocks, Members
+from .._support.limits import MAX_MEMBER_CLUSTERS
 from ..ensemble import Ensemble, Member, encode_rows
-from ..ensemble.ids import id_columns, own_ids
+from ..ensemble.blocks import LocalBlocks, Members
+from ..ensemble.columns import drop_non_members, id_columns
+from ..ensemble.ids import own_ids
 from ..ensemble.labels import crisp_member
 from ..ensemble.layout import split_columns
 from ..errors import InputError
-from ..limits import MAX_MEMBER_CLUSTERS
-from ..preprocessing.screening import check_size
+from ..preprocessing.screening import check_ensemble_size
 from .frames import delayed_frames
 
 T = TypeVar("T")
@@ -44,8 +45,10 @@ class DaskEnsemble:
         if head is None:
             raise InputError("the ensemble has no objects")
         ids = id_columns(head)
-        surveys = dask.compute(*(dask.delayed(_survey)(frame, ids) for frame in frames))
-        pieces = split_columns(_set_ids(head, ids).head(0), None)
+        kept = drop_non_members(_set_ids(head, ids), None)
+        names = list(kept.columns)
+        surveys = dask.compute(*(dask.delayed(_survey)(frame, names) for frame in frames))
+        pieces = split_columns(kept.head(0), None)
         if not pieces:
             raise InputError("the ensemble has no members")
         self.like = [
@@ -56,7 +59,7 @@ class DaskEnsemble:
             )
             for b, (name, values, _, clusters) in enumerate(pieces)
         ]
-        check_size(self.like)
+        check_ensemble_size(self.like)
         filled = [(frame, s[0]) for frame, s in zip(frames, surveys, strict=True) if s[0]]
         self.lengths = [length for _, length in filled]
         self.n_objects = sum(self.lengths)
@@ -87,9 +90,9 @@ def _set_ids(frame: pd.DataFrame, ids: list[int]) -> pd.DataFrame:
     return rest.set_axis(pd.Index(frame.iloc[:, ids[-1]])) if ids else rest
 
 
-def _survey(frame: pd.DataFrame, ids: list[int]) -> tuple[int, dict[int, np.ndarray]]:
+def _survey(frame: pd.DataFrame, names: list[Hashable]) -> tuple[int, dict[int, np.ndarray]]:
     """A partition's length, and the labels in each crisp member, up to one past the limit."""
-    pieces = enumerate(split_columns(_set_ids(frame, ids), None))
+    pieces = enumerate(split_columns(frame[names], None))
     return len(frame), {
         b: np.asarray(pd.Series(p.values).dropna().unique()[: MAX_MEMBER_CLUSTERS + 2], object)
         for b, p in pieces

@@ -1,4 +1,4 @@
-"""The door: whatever users pass as clusterings becomes a validated `Ensemble` here."""
+"""Whatever users pass as clusterings becomes a validated `Ensemble` here."""
 
 from .encode import encode_rows
 from .ensemble import Ensemble, as_ensemble

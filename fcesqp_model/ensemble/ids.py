@@ -1,8 +1,7 @@
-"""Objects' ids: finding them in a table, and joining members on them."""
+"""Objects' ids: checking them, and joining members on them."""
 
-import re
 import warnings
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,58 +11,11 @@ from pandas.api.types import is_integer_dtype, is_numeric_dtype
 from ..errors import FcesqpWarning, InputError
 from .member import Member
 
-_UNNAMED = re.compile(r"(Unnamed: 0)?")
-_ID_NAME = re.compile(
-    r"(?i:(?!cluster|label|class|group)"
-    r"((.*[ _.-])?ids?|index|(row[ _.]?)?names?|(object|sample|subject|item|cell|barcode)(id)?))"
-    r"|(?![Cc]luster).*[a-z]I[Dd]"
-)
-_SAMPLE = 100_000
-
-
-def is_id_name(name: Hashable) -> bool:
-    """Whether a column's name suggests that it holds ids."""
-    return bool(_ID_NAME.fullmatch(str(name)))
-
-
-def is_unnamed(name: Hashable) -> bool:
-    """Whether a column has no name, as the row names that R and pandas write."""
-    return bool(_UNNAMED.fullmatch(str(name)))
-
 
 def own_ids(index: pd.Index) -> pd.Index | None:
     """``index``, or None if it is only pandas' default row counter."""
     counts = isinstance(index, pd.RangeIndex) and (index.start, index.step) == (0, 1)
     return None if counts and index.name is None else index
-
-
-def id_columns(frame: pd.DataFrame, whole_numbers: bool = False) -> list[int]:
-    """Positions of the columns that name objects; the last one holds the ids to use.
-
-    These are an unnamed first column, and then one of: a column called ``id``, a column with a
-    name like ``sample`` whose values mostly differ, or a first column of text whose values nearly
-    all differ. With ``whole_numbers``, a first column of distinct integers counts too.
-    """
-    names = list(frame.columns)
-    found = [0] if len(names) > 1 and is_unnamed(names[0]) else []
-    for j, name in enumerate(names):
-        if str(name).lower() == "id":
-            return [*found, j]
-    if own_ids(frame.index) is not None or len(names) - len(found) < 2:
-        return found
-    for j, name in enumerate(names):
-        if is_id_name(name) and _distinct_share(frame.iloc[:, j]) > 0.5:
-            return [*found, j]
-    first = frame.iloc[:, len(found)]
-    if is_numeric_dtype(first):
-        counts = whole_numbers and not found and is_integer_dtype(first) and first.is_unique
-        return [0] if counts and ":" not in str(names[0]) else found
-    return [*found, len(found)] if _distinct_share(first) > 0.9 else found
-
-
-def _distinct_share(column: pd.Series) -> float:
-    sample = column.iloc[:: max(1, len(column) // _SAMPLE)].dropna()
-    return sample.astype(str).nunique() / max(len(sample), 1)
 
 
 def check_ids(ids: pd.Index, owner: str) -> None:

@@ -10,7 +10,8 @@ import pandas as pd
 from pandas.api.types import is_integer_dtype
 
 from ..errors import InputError
-from .ids import id_columns, own_ids
+from .columns import drop_non_members, id_columns
+from .ids import own_ids
 from .labels import FEATURES_HINT, canonical
 from .member import Member
 from .memberships import rows_sum_to_one
@@ -136,6 +137,7 @@ def _labels(column: pd.Series) -> Any:
 
 def _split_table(name: str, frame: pd.DataFrame, is_ensemble: bool) -> list[Piece]:
     frame, ids = split_ids(frame)
+    frame = drop_non_members(frame, None if is_ensemble else name)
     names = flat_names(frame)
     own = [j for j, column in enumerate(names) if column.startswith("membership_")]
     if len(own) > 1 and names == ["label", *(names[j] for j in own)]:  # a saved consensus

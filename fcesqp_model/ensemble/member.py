@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..jit import kernel
+from .._numerics.jit import kernel
 
 
 @dataclass(frozen=True, eq=False)

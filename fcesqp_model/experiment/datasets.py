@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..arguments import check_choice
+from .._support.arguments import check_choice
 from ..errors import InputError
 from ..files import read_features
 

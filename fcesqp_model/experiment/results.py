@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ..arguments import check_choice
+from .._support.arguments import check_choice
 from ..baselines.comparison import DEFAULT
 from .methods import IPOPT
 from .published import SUBSTITUTE, published

@@ -6,9 +6,9 @@ from pathlib import Path
 import pandas as pd
 from joblib import Parallel, delayed, parallel_config
 
-from ..arguments import check_choice, check_count
+from .._support.arguments import check_choice, check_count
+from .._support.progress import progress_bar
 from ..errors import InputError
-from ..progress import progress_bar
 from .datasets import choose, load_sets
 from .methods import IPOPT, method_names
 from .report import write_report

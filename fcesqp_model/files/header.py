@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from ..ensemble.ids import is_id_name
+from ..ensemble.columns import is_id_name
 from ..errors import FcesqpWarning, InputError
 from .cells import MISSING, is_number
 

@@ -1,6 +1,5 @@
 """Ensembles, matrices, features and true classes, from files."""
 
-import itertools
 import re
 import warnings
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
@@ -22,12 +21,6 @@ from .table import SUFFIXES, TEXT_SUFFIXES, find_column, kind_of, load_arrays, r
 PathName = str | PathLike[str]
 
 _SAMPLE = 10_000
-_NOT_MEMBERS = {
-    "notes": re.compile(r"(note|remark|comment|description)s?", re.IGNORECASE),
-    "true classes": re.compile(
-        r"class(es)?|(ground[ _.-]?)?truth|true[ _.-]?(class(es)?|labels?)", re.IGNORECASE
-    ),
-}
 
 
 def read_ensemble(
@@ -60,7 +53,11 @@ def read_ensemble(
         for name, data in found.items():
             if isinstance(data, pd.DataFrame):
                 ignored |= ignore & set(map(str, data.columns))
-                data = drop_non_members(data, ignore, path)
+                data = (
+                    data.loc[:, [str(name) not in ignore for name in data.columns]]
+                    if ignore
+                    else data
+                )
             members[f"{stem}_{name}" if name in members else name] = data
     if ignore - ignored:
         raise InputError(f"no input file has a column {min(ignore - ignored)!r}")
@@ -205,20 +202,6 @@ def _read_members(
         raise InputError("expected vectors of labels or matrices of memberships")
     index = None if ids is None else pd.Index(ids, name="id")
     return {name: pd.DataFrame(array, index=index, copy=False) for name, array in arrays.items()}
-
-
-def drop_non_members(table: pd.DataFrame, ignore: Collection[str], path: Path) -> pd.DataFrame:
-    """The table without the ignored columns, nor those that are named as something else.
-
-    A file of one member may call its only column anything.
-    """
-    dropped = [name for name in table.columns if str(name) in ignore]
-    for name, (kind, pattern) in itertools.product(table.columns, _NOT_MEMBERS.items()):
-        if name not in dropped and table.shape[1] > 1 and pattern.fullmatch(str(name)):
-            message = f"{path}: column {name!r} is left out as {kind}; rename it if it is a member"
-            warnings.warn(message, FcesqpWarning, stacklevel=3)
-            dropped.append(name)
-    return table.drop(columns=dropped) if dropped else table
 
 
 def _read_square(path: Path, id_column: str | None, header: bool | None) -> pd.DataFrame:

@@ -15,7 +15,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..ensemble.ids import check_ids, id_columns, is_unnamed, own_ids
+from ..ensemble.columns import id_columns, is_unnamed
+from ..ensemble.ids import check_ids, own_ids
 from ..errors import FcesqpWarning, InputError
 from .cells import mark_missing, to_ids, to_values, trim
 from .delimited import split_text

@@ -9,7 +9,7 @@ from pymoo.operators.crossover.sbx import SBX
 from pymoo.operators.mutation.pm import PM
 from pymoo.optimize import minimize
 
-from ..progress import progress_bar
+from .._support.progress import progress_bar
 from .fitness import INFEASIBLE, Fitness, decode_weights
 
 _FUZZIFIERS = (1.01, 5.0)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._numerics.jit import kernel, thread_count, thread_map
 from ..clusterers.kernels import has_moved, memberships, move_centres, power, squared_distances
-from ..jit import kernel, thread_count, thread_map
 
 INFEASIBLE = 1e30  # the index of a solution whose centres coincide
 _MIN_SEPARATION = 1e-12

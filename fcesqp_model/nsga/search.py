@@ -10,12 +10,12 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from ..arguments import Seed, as_generator, check_choice, check_count, check_n_clusters
+from .._support.arguments import Seed, as_generator, check_choice, check_count, check_n_clusters
+from .._support.limits import check_limit
 from ..clusterers import FuzzyCMeans
 from ..clusterers.columns import Columns, column_names, validated
 from ..clusterers.kernels import memberships, squared_distances
 from ..errors import InputError, require
-from ..limits import check_limit
 from .fitness import Fitness, Index
 from .pareto import ParetoSolution, plot_pareto
 

@@ -1,9 +1,8 @@
 """Eqs. 7-17 and the matched target. Nothing here knows of Pyomo or of solvers."""
 
-from .api import (
+from .steps import (
     cluster_count_scores,
     cluster_similarity,
-    ensemble_problem,
     fnmi,
     rdfci,
     rfco,
@@ -13,7 +12,6 @@ from .api import (
 __all__ = [
     "cluster_count_scores",
     "cluster_similarity",
-    "ensemble_problem",
     "fnmi",
     "rdfci",
     "rfco",

@@ -3,13 +3,24 @@
 import numpy as np
 import pandas as pd
 
+from .._support.arguments import check_n_clusters
+from .._support.limits import MAX_CONSENSUS_CLUSTERS
 from ..errors import InputError
-from ..limits import MAX_CONSENSUS_CLUSTERS
+from .matched.spectrum import walk_spectrum
 from .sample import Sample
 from .screening import Panel, informative_members, unrelated_members
-from .spectrum import walk_spectrum
 
 _SLACK = 0.01  # a mode this close to 1 counts as a separate cluster
+
+
+def choose_k(
+    sample: Sample, n_clusters: int | str, weights: np.ndarray | None, n_objects: int
+) -> tuple[int, pd.Series | None]:
+    """K as it was given, or for ``"auto"`` the best K and the scores of all."""
+    if isinstance(n_clusters, str) and n_clusters == "auto":
+        scores = score_cluster_counts(sample, weights)
+        return int(scores.idxmax()), scores
+    return check_n_clusters(n_clusters, n_objects), None
 
 
 def score_cluster_counts(sample: Sample, weights: np.ndarray | None) -> pd.Series:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from ..blocks import Members
+from ..ensemble.blocks import Members
 from .similarity import cluster_edges
 
 _MAX_DENSE_COLUMNS = 256  # up to here, dense products are faster even for crisp members

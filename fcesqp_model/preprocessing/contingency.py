@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..jit import kernel, thread_map
+from .._numerics.jit import kernel, thread_map
 from .similarity import add_contingency, cluster_edges
 
 

@@ -4,29 +4,29 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..blocks import Blocks, Members
-from ..jit import kernel
-from .rows import distinct, row_keys, take
-from .similarity import add_strips, cluster_edges, similarity_strips
+from .._numerics.jit import kernel
+from ..ensemble.blocks import Blocks, Members
+from ..ensemble.rows import distinct, row_keys, take
+from .similarity import add_tables, cluster_edges, similarity_tables
 
 
-def strips_of(blocks: Blocks, view: Callable[[Members], Members]) -> list[np.ndarray]:
-    """Eq. 7 for a ``view`` of the members, summed block by block."""
+def summed_tables(blocks: Blocks, transform: Callable[[Members], Members]) -> list[np.ndarray]:
+    """Eq. 7 for any ``transform`` of the members, summed block by block."""
 
     def visit(members: Members, start: int) -> list[np.ndarray]:
-        members = view(members)
+        members = transform(members)
         first, inverse = distinct(row_keys([member.values for member in members]))
-        return similarity_strips(take(members, first), np.bincount(inverse).astype(np.float64))
+        return similarity_tables(take(members, first), np.bincount(inverse).astype(np.float64))
 
-    return blocks.fold(visit, add_strips, "reliability")
+    return blocks.fold(visit, add_tables, "reliability")
 
 
-def fnmi_of(strips: list[np.ndarray]) -> np.ndarray:
+def fnmi_of(by_member: list[np.ndarray]) -> np.ndarray:
     """Eq. 8 for every pair of members; NaN for a pair that placed no object in common."""
-    edges = cluster_edges([len(strip) for strip in strips])
-    table = np.eye(len(strips))
-    for a, strip in enumerate(strips):
-        table[a, a + 1 :] = table[a + 1 :, a] = _fnmi_row(strip, edges[a + 1 :] - edges[a + 1])
+    edges = cluster_edges([len(tables) for tables in by_member])
+    table = np.eye(len(by_member))
+    for a, tables in enumerate(by_member):
+        table[a, a + 1 :] = table[a + 1 :, a] = _fnmi_row(tables, edges[a + 1 :] - edges[a + 1])
     return table
 
 
@@ -42,10 +42,10 @@ def _plogp(p: float) -> float:
 
 
 @kernel
-def _fnmi_row(strip: np.ndarray, edges: np.ndarray) -> np.ndarray:
+def _fnmi_row(tables: np.ndarray, edges: np.ndarray) -> np.ndarray:
     row = np.full(len(edges) - 1, np.nan)
     for b in range(len(row)):
-        sim = strip[:, edges[b] : edges[b + 1]]
+        sim = tables[:, edges[b] : edges[b + 1]]
         sums_a, sums_b, total = np.zeros(sim.shape[0]), np.zeros(sim.shape[1]), 0.0
         for p in range(len(sums_a)):
             for q in range(len(sums_b)):

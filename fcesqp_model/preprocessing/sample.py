@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..blocks import Blocks, Members
+from .._numerics.jit import kernel
+from ..ensemble.blocks import Blocks, Members
+from ..ensemble.rows import concatenate, distinct, placed_by_any, row_keys, take
 from ..errors import InputError
-from ..jit import kernel
-from .rows import concatenate, placed_by_any, row_keys, take
 
 SAMPLE_SIZE = 20_000
 
@@ -29,6 +29,10 @@ class Sample:
     counts: np.ndarray
     sizes: list[np.ndarray]
     n_placed: int
+
+    def count_distinct(self, chosen: list[int]) -> int:
+        """How many of the sampled objects the ``chosen`` members tell apart."""
+        return len(distinct(row_keys([self.members[b].values for b in chosen]))[0])
 
     @property
     def effective_size(self) -> float:

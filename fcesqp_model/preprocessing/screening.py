@@ -8,12 +8,12 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import chdtrc
 
-from ..blocks import Members
+from .._support.limits import MAX_ENSEMBLE_CLUSTERS, MAX_MEMBER_CLUSTERS, MAX_MEMBERS, check_limit
 from ..ensemble import Member
-from ..limits import MAX_ENSEMBLE_CLUSTERS, MAX_MEMBER_CLUSTERS, MAX_MEMBERS, check_limit
+from ..ensemble.blocks import Members
+from ..ensemble.rows import distinct, row_keys
 from .coassociation import sparse_stack
 from .contingency import Agreement, measure_agreement
-from .rows import distinct, row_keys
 from .sample import Sample
 from .similarity import cluster_edges
 
@@ -79,11 +79,11 @@ def informative_members(
     wanted = [b for b in range(len(sample.members)) if weights is None or weights[b] > 0]
     faults = {b: _fault(sample.members[b], sample.sizes[b], n_clusters) for b in wanted}
     chosen = [b for b in wanted if not faults[b]] or [b for b in wanted if sample.sizes[b].any()]
-    check_size([sample.members[b] for b in chosen])
+    check_ensemble_size([sample.members[b] for b in chosen])
     return chosen, {b: fault for b, fault in faults.items() if fault and b not in chosen}
 
 
-def check_size(members: Members) -> None:
+def check_ensemble_size(members: Members) -> None:
     check_limit(len(members), MAX_MEMBERS, "members", "use fewer")
     for member in members:
         what = f"clusters in member {member.name!r}"

@@ -1,7 +1,9 @@
 """Eq. 7: the similarity of clusters in different members.
 
-The c × c table is symmetric, so it is computed in strips: strip ``a`` has a row for each cluster of
-member ``a`` and a column for each cluster of the members after it. Strips are sums over objects,
+    sim(a, b) = Σ_t min(a_t, b_t) · (1 − d_t)/(1 + d_t),  with d_t = |a_t − b_t|
+
+Two members give a table, which for crisp ones is their contingency table. As sim is symmetric, each
+member keeps only its tables with the members after it, side by side. Tables are sums over objects,
 so those of separate blocks of objects add up.
 """
 
@@ -9,8 +11,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from .._numerics.jit import kernel
 from ..ensemble import Member
-from ..jit import kernel
 
 _BLOCK = 1024  # objects whose memberships stay in the processor's cache together
 
@@ -20,8 +22,8 @@ def cluster_edges(sizes: Sequence[int] | np.ndarray) -> np.ndarray:
     return np.concatenate([[0], np.cumsum(sizes)]).astype(np.int64)
 
 
-def similarity_strips(members: Sequence[Member], counts: np.ndarray) -> list[np.ndarray]:
-    """Eq. 7 as one strip per member. Row i stands for ``counts[i]`` objects."""
+def similarity_tables(members: Sequence[Member], counts: np.ndarray) -> list[np.ndarray]:
+    """Each member's tables with those after it. Row i stands for ``counts[i]`` objects."""
     n = len(members[0].values)
     edges = cluster_edges([member.n_clusters for member in members])
     crisp = np.array([member.is_crisp for member in members])
@@ -29,7 +31,7 @@ def similarity_strips(members: Sequence[Member], counts: np.ndarray) -> list[np.
     first = cluster_edges(np.diff(edges) * ~crisp)
     step = _BLOCK if fuzzy else max(n, 1)
 
-    strips = [
+    by_member = [
         np.zeros((k, edges[-1] - end)) for k, end in zip(np.diff(edges), edges[1:], strict=True)
     ]
     for start in range(0, n, step):
@@ -40,13 +42,13 @@ def similarity_strips(members: Sequence[Member], counts: np.ndarray) -> list[np.
         soft = np.empty((first[-1], rows.stop - start))
         if fuzzy:
             np.concatenate([values[:, rows] for values in fuzzy], out=soft)
-        for a, strip in enumerate(strips):
-            _add_strip(a, edges, crisp, labels, first, soft, counts[rows], strip)
-    return strips
+        for a, tables in enumerate(by_member):
+            _add_tables_of(a, edges, crisp, labels, first, soft, counts[rows], tables)
+    return by_member
 
 
-def add_strips(total: list[np.ndarray], more: list[np.ndarray]) -> list[np.ndarray]:
-    """The strips of two blocks of objects, added up."""
+def add_tables(total: list[np.ndarray], more: list[np.ndarray]) -> list[np.ndarray]:
+    """The tables of two blocks of objects, added up."""
     return [a + b for a, b in zip(total, more, strict=True)]
 
 
@@ -84,7 +86,7 @@ def _add_mixed(labels: np.ndarray, b: np.ndarray, counts: np.ndarray, table: np.
 
 
 @kernel
-def _add_strip(
+def _add_tables_of(
     a: int,
     edges: np.ndarray,
     crisp: np.ndarray,
@@ -92,11 +94,11 @@ def _add_strip(
     first: np.ndarray,
     soft: np.ndarray,
     counts: np.ndarray,
-    strip: np.ndarray,
+    tables: np.ndarray,
 ) -> None:
     soft_a = soft[first[a] : first[a + 1]]
     for b in range(a + 1, len(crisp)):
-        table = strip[:, edges[b] - edges[a + 1] : edges[b + 1] - edges[a + 1]]
+        table = tables[:, edges[b] - edges[a + 1] : edges[b + 1] - edges[a + 1]]
         soft_b = soft[first[b] : first[b + 1]]
         if crisp[a] and crisp[b]:
             add_contingency(labels[a], labels[b], counts, table)

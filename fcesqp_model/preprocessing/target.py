@@ -8,13 +8,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import csr_array
 
-from ..blocks import Blocks, Members
+from .._support.arguments import check_choice
+from .._support.limits import MAX_CONSENSUS_CLUSTERS, check_limit
 from ..ensemble import Member
+from ..ensemble.blocks import Blocks, Members
 from ..errors import FcesqpWarning
-from .alignment import Mapping, align, map_members
 from .coassociation import stack
-from .guide import find_guide
-from .reliability import fnmi_of, rdfci_of, strips_of
+from .matched.alignment import Mapping, align, map_members
+from .matched.guide import find_guide
+from .reliability import fnmi_of, rdfci_of, summed_tables
 from .sample import Sample
 from .screening import Panel, informative_members, unrelated_members
 
@@ -39,19 +41,25 @@ class Target:
     weights: np.ndarray
     notes: list[str]
 
-    def view(self, members: Members) -> list[Member]:
-        """The members as R sees them. Objects that are equal in this view are equal in R."""
+    def shares(self, n_members: int) -> np.ndarray:
+        """Each member's share of the weights; 0 for one that was set aside."""
+        shares = np.zeros(n_members)
+        shares[self.chosen] = self.weights / self.weights.sum()
+        return shares
+
+    def transform(self, members: Members) -> list[Member]:
+        """The members as R sees them. Objects that are equal here are equal in R."""
         chosen = [members[b] for b in self.chosen]
         return align(chosen, self.mappings) if self.kind == "matched" else chosen
 
-    def vote(self, view: Members) -> np.ndarray:
+    def vote(self, transformed: Members) -> np.ndarray:
         """The weighted mean of the aligned members that placed each object, n × K.
 
         An object that only members set aside placed gets the groups' shares of all objects.
         """
-        aligned = view if self.kind == "matched" else align(view, self.mappings)
+        aligned = transformed if self.kind == "matched" else align(transformed, self.mappings)
         prior = self.mappings[0].table.sum(axis=0)
-        votes = np.zeros((len(view[0].values), len(prior)))
+        votes = np.zeros((len(transformed[0].values), len(prior)))
         for member, weight in zip(aligned, self.weights + 1e-12, strict=True):
             if member.is_crisp:
                 placed = np.flatnonzero(member.values >= 0)
@@ -61,13 +69,13 @@ class Target:
         votes[~votes.any(axis=1)] = prior
         return votes / votes.sum(axis=1, keepdims=True)
 
-    def factor(self, view: Members) -> np.ndarray | csr_array:
+    def factor(self, transformed: Members) -> np.ndarray | csr_array:
         """B. Where a member did not place an object, the other members' vote fills in for it."""
-        gaps = [np.flatnonzero(member.labels < 0) for member in view]
+        gaps = [np.flatnonzero(member.labels < 0) for member in transformed]
         if not any(map(len, gaps)):
-            return stack(view, self.weights)
-        votes, filled = self.vote(view), []
-        for member, rows, mapping in zip(view, gaps, self.mappings, strict=True):
+            return stack(transformed, self.weights)
+        votes, filled = self.vote(transformed), []
+        for member, rows, mapping in zip(transformed, gaps, self.mappings, strict=True):
             values, fill = member.membership.copy(), votes[rows]
             if self.kind != "matched":
                 table = mapping.table + 1e-12
@@ -81,6 +89,8 @@ def fit_target(
     blocks: Blocks, sample: Sample, n_clusters: int, kind: str, weights: np.ndarray | None
 ) -> Target:
     """Screen and align the members on the sample, then weigh them on all objects."""
+    check_choice(kind, "target", TARGETS)
+    check_limit(n_clusters, MAX_CONSENSUS_CLUSTERS, "consensus clusters", "ask for fewer")
     chosen, faults = informative_members(sample, weights, n_clusters)
     panel = Panel.of(sample, chosen, weights)
     if kind == "matched" and weights is None:
@@ -93,11 +103,11 @@ def fit_target(
                 faults |= dict.fromkeys(unrelated, "is unrelated to every other member")
     notes = _notes(sample, faults)
     for note in notes:
-        warnings.warn(note, FcesqpWarning, stacklevel=4)
+        warnings.warn(note, FcesqpWarning, stacklevel=6)
     mappings = map_members(panel, sample, find_guide(panel, sample, n_clusters), n_clusters)
     target = Target(kind, panel.chosen, mappings, panel.weights, notes)
     if weights is None:
-        reliability = rdfci_of(fnmi_of(strips_of(blocks, target.view)))
+        reliability = rdfci_of(fnmi_of(summed_tables(blocks, target.transform)))
         if kind == "matched":
             reliability *= [mapping.resolution for mapping in mappings]
         if reliability.sum() > 1e-12:

@@ -7,16 +7,14 @@ from collections.abc import Callable, Mapping, Sequence
 from html import escape
 from importlib.resources import files
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..files import atomic_output
 from .plots import cluster_colour, plot, to_png
-
-if TYPE_CHECKING:
-    from ..result import Consensus
+from .subject import Subject
 
 _TABLE_ROWS = 60
 _UNSURE_OBJECTS = 15
@@ -25,14 +23,14 @@ _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
 def save_report(
-    result: Consensus, path: str | PathLike[str], scores: Mapping[str, float] | None = None
+    result: Subject, path: str | PathLike[str], scores: Mapping[str, float] | None = None
 ) -> None:
     """Write the page, with any ``scores`` against the true classes."""
     with atomic_output(path) as draft:
         draft.write_text(_page(result, scores or {}), encoding="utf-8")
 
 
-def _page(result: Consensus, scores: Mapping[str, float]) -> str:
+def _page(result: Subject, scores: Mapping[str, float]) -> str:
     title = f"Consensus of {_count(len(result.ensemble), 'clustering')}"
     parts = [
         '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">',
@@ -85,7 +83,7 @@ def _page(result: Consensus, scores: Mapping[str, float]) -> str:
     return "\n".join(filter(None, parts))
 
 
-def _key_figures(result: Consensus, scores: Mapping[str, float]) -> str:
+def _key_figures(result: Subject, scores: Mapping[str, float]) -> str:
     unplaced = int((result.labels < 0).sum())
     error = "" if result.objective_error is None else f" (estimate, ± {result.objective_error:.2g})"
     figures = {
@@ -101,7 +99,7 @@ def _key_figures(result: Consensus, scores: Mapping[str, float]) -> str:
     return f"<dl>{''.join(tiles)}</dl>"
 
 
-def _least_certain(result: Consensus) -> pd.DataFrame:
+def _least_certain(result: Subject) -> pd.DataFrame:
     placed = np.flatnonzero(result.labels >= 0)
     uncertainty = np.asarray(result.uncertainty)
     rows = placed[np.argsort(-uncertainty[placed], kind="stable")[:_UNSURE_OBJECTS]]
@@ -117,7 +115,7 @@ def _heading(title: str, explanation: str) -> str:
     return f"<h2>{title}</h2>\n<p>{explanation}</p>"
 
 
-def _picture(result: Consensus, kind: str, description: str) -> str:
+def _picture(result: Subject, kind: str, description: str) -> str:
     content = b64encode(to_png(plot(result, kind))).decode()
     return f'<img alt="{description}" src="data:image/png;base64,{content}">'
 

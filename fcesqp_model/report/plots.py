@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib import colormaps
@@ -14,11 +13,9 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.ticker import MaxNLocator
 
-from ..arguments import check_choice
+from .._support.arguments import check_choice
 from ..errors import InputError
-
-if TYPE_CHECKING:
-    from ..result import Consensus
+from .subject import Subject
 
 SHOWN_OBJECTS = 300
 NAMED_MEMBERS = 40  # more than these are drawn by rank
@@ -39,7 +36,7 @@ class _Picture(Figure):
         return to_png(self)
 
 
-def plot(result: Consensus, kind: str = "coassociation") -> Figure:
+def plot(result: Subject, kind: str = "coassociation") -> Figure:
     """One picture of ``result``: ``coassociation``, ``membership``, ``reliability`` or ``k``."""
     drawers = {
         "coassociation": _coassociation,
@@ -60,7 +57,7 @@ def cluster_colour(cluster: int) -> str:
     return _COLOURS[cluster % len(_COLOURS)]
 
 
-def shown_rows(result: Consensus) -> np.ndarray:
+def shown_rows(result: Subject) -> np.ndarray:
     """The objects to draw: by cluster, and within each from the surest to the least sure.
 
     A large cluster is thinned evenly along that order, and a small one keeps a visible width.
@@ -82,7 +79,7 @@ def shown_rows(result: Consensus) -> np.ndarray:
     return order[np.concatenate(steps).astype(int)]
 
 
-def _coassociation(result: Consensus) -> Figure:
+def _coassociation(result: Subject) -> Figure:
     rows = shown_rows(result)
     membership = result.membership[rows]
     panels = {
@@ -104,7 +101,7 @@ def _coassociation(result: Consensus) -> Figure:
     return figure
 
 
-def _membership(result: Consensus) -> Figure:
+def _membership(result: Subject) -> Figure:
     rows = shown_rows(result)
     membership, labels = result.membership[rows], result.labels[rows]
     figure = _Picture(figsize=(9, 3), layout="constrained")
@@ -126,7 +123,7 @@ def _membership(result: Consensus) -> Figure:
     return figure
 
 
-def _reliability(result: Consensus) -> Figure:
+def _reliability(result: Subject) -> Figure:
     panels = {
         "Reliability (RDFCI)": np.asarray(result.reliability),
         "Weight in the fit": np.asarray(result.weights),
@@ -157,7 +154,7 @@ def _reliability(result: Consensus) -> Figure:
     return figure
 
 
-def _choice_of_k(result: Consensus) -> Figure:
+def _choice_of_k(result: Subject) -> Figure:
     scores = result.k_scores
     if scores is None:
         raise InputError("there is no choice of K to plot: solve with n_clusters='auto'")
@@ -189,7 +186,7 @@ def _mark_clusters(ax: Axes, labels: np.ndarray, both_axes: bool) -> None:
         axis.set_tick_params(length=0)
 
 
-def _describe_rows(result: Consensus, rows: np.ndarray) -> str:
+def _describe_rows(result: Subject, rows: np.ndarray) -> str:
     placed = int((result.labels >= 0).sum())
     if len(rows) == placed:
         return "Objects by cluster, the surest first"

@@ -10,8 +10,8 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from ..problem import Problem
-from ..source import model_row_limit
+from ..formulation.problem import Problem
+from ..formulation.source import model_row_limit
 
 Status = Literal[
     "locally_optimal",

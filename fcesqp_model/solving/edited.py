@@ -1,36 +1,57 @@
-"""A model that a user has edited. Its points are judged by evaluating the model itself."""
+"""A model that a user has edited. Its points are checked by evaluating the model itself."""
 
 import itertools
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 import pyomo.environ as pyo
 
-from ..model_state import (
+from ..formulation.state import (
     active_objective,
     as_built,
-    evaluate,
+    find_edits,
     load_values,
     non_algebraic,
     read_membership,
+    value_of,
     violation,
 )
-from .case import Case, Point
+from .instance import Instance, Point
 from .rotation import nearest_permutation
 
 
-class EditedCase(Case):
-    def __init__(self, model: pyo.ConcreteModel, edits: dict[str, str]) -> None:
-        super().__init__(as_built(model).problem, model=model)
-        self.edits = [f"{name} ({how})" for name, how in edits.items()]
-        self.objective = active_objective(model)
-        self.variables = list(model.component_data_objects(pyo.Var))
-        self.constraints_stated = list(model.component_data_objects(pyo.Constraint, active=True))
-        self.initial = [
-            _clip(variable, 0.0) if variable.value is None else variable.value
-            for variable in self.variables
-        ]
+@dataclass(frozen=True, eq=False, kw_only=True)
+class EditedInstance(Instance):
+    """The model's parts, listed once.
+
+    Attributes:
+        changes: How each edited component differs from Eq. 18, by name.
+        initial: The value of each variable before any run.
+    """
+
+    changes: dict[str, str]
+    objective: Any
+    variables: list[Any] = field(repr=False)
+    rows: list[Any] = field(repr=False)
+    initial: list[float] = field(repr=False)
+
+    @classmethod
+    def of(cls, model: pyo.ConcreteModel) -> Self:
+        problem, variables = as_built(model).problem, list(model.component_data_objects(pyo.Var))
+        return cls(
+            problem,
+            given_model=model,
+            changes=find_edits(model),
+            objective=active_objective(model),
+            variables=variables,
+            rows=list(model.component_data_objects(pyo.Constraint, active=True)),
+            initial=[_clip(v, 0.0) if v.value is None else v.value for v in variables],
+        )
+
+    @property
+    def edits(self) -> list[str]:
+        return [f"{name} ({how})" for name, how in self.changes.items()]
 
     @property
     def needs_integers(self) -> bool:
@@ -48,7 +69,7 @@ class EditedCase(Case):
         high = np.reshape([v.value if v.fixed else _clip(v, 1.0) for v in cells], start.shape)
         start = start @ nearest_permutation(1e-6 * np.eye(start.shape[1]) + start.T @ (low + high))
         built = as_built(self.model).expressions
-        added = [c for c in self.constraints_stated if c.parent_component().name not in built]
+        added = [c for c in self.rows if c.parent_component().name not in built]
 
         def breach(membership: np.ndarray) -> float:
             inside = np.clip(membership, low, high)
@@ -63,13 +84,13 @@ class EditedCase(Case):
                 start, least = swapped, amount
         return start
 
-    def judge_start(self, start: np.ndarray) -> Point:
+    def evaluate_start(self, start: np.ndarray) -> Point:
         self.model_at(start)
-        point = self.judge(start)
+        point = self.evaluate(start)
         # Only a solver can vouch for components that cannot be evaluated.
         return replace(point, violation=np.inf) if non_algebraic(self.model) else point
 
-    def judge(self, membership: np.ndarray) -> Point:
+    def evaluate(self, membership: np.ndarray) -> Point:
         """Move the model's values inside their bounds and row sums, and recheck everything."""
         model = self.model
         load_values(self.variables, [_clip(v, v.value or 0.0) for v in self.variables])
@@ -79,8 +100,8 @@ class EditedCase(Case):
                 _normalise([model.membership[i, j] for j in model.clusters])
         return Point(
             read_membership(model),
-            evaluate(self.objective),
-            max(map(violation, [*self.constraints_stated, *self.variables])),
+            value_of(self.objective),
+            max(map(violation, [*self.rows, *self.variables])),
             int(self.objective.sense),
             [variable.value for variable in self.variables],
         )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..labelling import membership_frame
+from .._support.labelling import membership_frame
 from .contract import FEASIBILITY_TOLERANCE, Status
 
 
@@ -27,6 +27,7 @@ class Solution:
         bound: A proven bound on the global optimum, if the solver has one.
         trace: Rows of (seconds since the call, objective) along the best run.
         index: The id of each row.
+        notes: Sentences on anything that the user should know about the answer.
     """
 
     membership: np.ndarray
@@ -42,6 +43,7 @@ class Solution:
     bound: float | None
     trace: np.ndarray
     index: pd.Index
+    notes: tuple[str, ...] = ()
 
     @property
     def labels(self) -> np.ndarray:
@@ -84,7 +86,7 @@ class Solution:
             lines.append(f"bound: {self.bound:.6g}, gap {self.gap:.2%}")
         if not self.feasible:
             lines.append(f"not feasible: a constraint is broken by {self.violation:.3g}")
-        return "\n".join(lines)
+        return "\n".join([*lines, *self.notes])
 
     def __repr__(self) -> str:
         return self.summary()

@@ -1,30 +1,63 @@
 """Memberships to start a solver from."""
 
+import itertools
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..errors import InputError
-from ..kmeans import kmeans
-from ..problem import Problem
+from .._numerics.kmeans import kmeans
+from .._support.arguments import check_start
+from ..formulation.problem import Problem
 from ..simplex import project_rows
-from ..source import as_numbers
+from .instance import Instance
 
 
-def check_start(
-    start: Any, shape: tuple[int, int], rows: np.ndarray | slice = slice(None)
-) -> np.ndarray:
-    """The ``rows`` of a user's start, which must be memberships."""
-    membership = np.empty(0) if isinstance(start, str) else as_numbers(start, "start")
-    if membership.shape != shape:
-        raise InputError(f'start must be "random" or a membership matrix of shape {shape}')
-    membership = membership[rows]
-    valid = (membership.min(axis=1) > -1e-6) & (np.abs(membership.sum(axis=1) - 1) < 0.05)
-    if not valid.all():
-        row = np.arange(shape[0])[rows][valid.argmin()]
-        raise InputError(f"row {row} of start must be non-negative and sum to 1")
-    return project_rows(membership)
+class Start(NamedTuple):
+    """Where a run begins.
+
+    Attributes:
+        candidates: The memberships to begin at; only ``via_native`` are there several.
+        via_native: Whether native first descends from each, and the run begins at its best.
+        adapt: Whether that point is then moved to suit the edits and side constraints.
+    """
+
+    candidates: list[np.ndarray]
+    via_native: bool = False
+    adapt: bool = False
+
+
+def plan_starts(
+    instance: Instance, start: Any, n_init: int, is_native: bool, rng: np.random.Generator
+) -> list[Start]:
+    """A start for each run: the user's own, random ones, or by default native's best."""
+    problem = instance.problem
+    if start is not None:
+        is_random = isinstance(start, str) and start == "random"
+        shape = (problem.n_rows, problem.n_clusters)
+        given = [] if is_random else [project_rows(check_start(start, shape))]
+        drawn = [random_start(problem, rng) for _ in range(n_init - len(given))]
+        return [Start([membership]) for membership in given + drawn]
+
+    informed, (n_informed, n_random) = informed_starts(problem, rng), _default_counts(problem)
+    first = list(itertools.islice(informed, n_informed))
+    first += [random_start(problem, rng) for _ in range(n_random)]
+    later = [next(informed) if i % 2 else random_start(problem, rng) for i in range(n_init - 1)]
+    if is_native:
+        return [Start([membership]) for membership in first + later]
+    # Native knows nothing of edits, and would lead every later start back to the same point.
+    return [
+        Start(first, via_native=True, adapt=True),
+        *(Start([membership], via_native=not instance.edits, adapt=True) for membership in later),
+    ]
+
+
+def _default_counts(problem: Problem) -> tuple[int, int]:
+    """How many informed and how many random starts native tries for one default run."""
+    if problem.n_rows <= 32:
+        return 2, 6
+    # With many rows, other starts seldom find a lower minimum than the members' own mean does.
+    return (1, 0) if problem.n_rows > 400 and problem.guess is not None else (2, 0)
 
 
 def random_start(problem: Problem, rng: np.random.Generator) -> np.ndarray:

@@ -4,11 +4,11 @@ import numpy as np
 
 from fcesqp_model.solving.contract import Availability, Task
 
+from ._ipopt.callbacks import IpoptSolver
+from ._nlp.program import Program
+from ._nlp.rounds import Stop, Watch
 from .ipopt_casadi import Casadi
-from .ipopt_common import IpoptSolver
 from .ipopt_cyipopt import Cyipopt
-from .program import Program
-from .rounds import Stop, Watch
 
 
 class Ipopt(IpoptSolver):

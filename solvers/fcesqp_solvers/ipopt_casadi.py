@@ -6,9 +6,9 @@ import numpy as np
 
 from fcesqp_model.solving.contract import Availability, Task
 
-from .ipopt_common import Callbacks, IpoptSolver
-from .program import Program
-from .rounds import Stop, Watch
+from ._ipopt.callbacks import Callbacks, IpoptSolver
+from ._nlp.program import Program
+from ._nlp.rounds import Stop, Watch
 
 
 class Casadi(IpoptSolver):
@@ -18,6 +18,6 @@ class Casadi(IpoptSolver):
         return Availability(usable=True, version=f"CasADi {version('casadi')}")
 
     def minimise(self, program: Program, x: np.ndarray, task: Task, watch: Watch) -> Stop:
-        from .casadi_bridge import run_ipopt
+        from ._ipopt.casadi_bridge import run_ipopt
 
         return run_ipopt(Callbacks(program, x, task, watch))

@@ -8,9 +8,9 @@ import numpy as np
 from fcesqp_model.errors import SolverError, install_hint
 from fcesqp_model.solving.contract import Availability, Task
 
-from .ipopt_common import RETURN_CODES, Callbacks, IpoptSolver
-from .program import Program
-from .rounds import Stop, Watch
+from ._ipopt.callbacks import RETURN_CODES, Callbacks, IpoptSolver
+from ._nlp.program import Program
+from ._nlp.rounds import Stop, Watch
 
 
 class Cyipopt(IpoptSolver):

@@ -12,14 +12,14 @@ from numbers import Real
 
 import numpy as np
 
-from fcesqp_model.arguments import check_count
+from fcesqp_model._numerics.jit import thread_count
+from fcesqp_model._support.arguments import check_count
 from fcesqp_model.errors import SolverError
-from fcesqp_model.jit import thread_count
-from fcesqp_model.problem import Problem
+from fcesqp_model.formulation.problem import Problem
 from fcesqp_model.simplex import LANES, advance, aligned_zeros, from_columns, spread, to_columns
 from fcesqp_model.solving.contract import Outcome, Solver, Task
 
-from .native_kernels import sweep
+from ._native.kernels import sweep
 
 _OPTIONS = {"max_iter": 20_000, "tol": 3e-6}
 _ROUND = 10  # iterations between looks at the progress

@@ -57,9 +57,9 @@ class PyomoSolver(ModelSolver):
     def solve(self, task: Task) -> Outcome:
         import pyomo.environ as pyo
 
-        from fcesqp_model.model_state import dual_suffix, read_membership, row_sum_duals
+        from fcesqp_model.formulation.state import dual_suffix, read_membership, row_sum_duals
 
-        from .compiler import refuse_integers
+        from ._nlp.compiler import refuse_integers
 
         if self.pyomo_name.rpartition(":")[2] in _CONTINUOUS:
             refuse_integers(task.model.component_data_objects(pyo.Var), self.name)

@@ -32,7 +32,7 @@ class Scip(ModelSolver):
     def solve(self, task: Task) -> Outcome:
         import pyscipopt
 
-        from fcesqp_model.model_state import load_values, read_membership
+        from fcesqp_model.formulation.state import load_values, read_membership
 
         scip = pyscipopt.Model()
         scip.hideOutput(not task.log)
@@ -76,9 +76,9 @@ def _state(model: Any, scip: Any) -> tuple[list[Any], dict[int, Any]]:
     import pyomo.environ as pyo
     import pyscipopt
 
-    from fcesqp_model.model_state import active_objective, evaluate, non_algebraic
+    from fcesqp_model.formulation.state import active_objective, non_algebraic, value_of
 
-    from .translate import translate
+    from ._nlp.translate import translate
 
     if others := non_algebraic(model):
         raise SolverError(f"scip cannot honour {', '.join(others)}: it is not algebraic")
@@ -107,7 +107,7 @@ def _state(model: Any, scip: Any) -> tuple[list[Any], dict[int, Any]]:
     scip.addCons(int(objective.sense) * (copy(objective.expr, objective) - level) <= 0)
     scip.setObjective(level, objective.sense.name)
 
-    if math.isfinite(first := evaluate(objective)):
+    if math.isfinite(first := value_of(objective)):
         start = scip.createSol()
         scip.setSolVal(start, level, first)
         for variable in variables:

@@ -12,9 +12,9 @@ from scipy import sparse
 from fcesqp_model.errors import SolverError, install_hint, require
 from fcesqp_model.solving.contract import Availability, Status, Task
 
-from .compiled_solver import CompiledSolver
-from .program import Program
-from .rounds import Stop, Watch
+from ._nlp.compiled_solver import CompiledSolver
+from ._nlp.program import Program
+from ._nlp.rounds import Stop, Watch
 
 # By SNOPT's INFO code. Any other is an error.
 _STATUS: dict[int, Status] = {

@@ -9,7 +9,7 @@ from importlib.metadata import version
 import numpy as np
 from scipy.optimize import minimize
 
-from fcesqp_model.problem import Problem
+from fcesqp_model.formulation.problem import Problem
 from fcesqp_model.solving.contract import Availability, Outcome, Solver, Status, Task
 
 _MAX_MEMBERSHIPS = 600  # SLSQP's matrices are dense, and each iteration is cubic in M·K

@@ -1,4 +1,4 @@
-"""Starts, limits, the registry and the door of solve_matrix."""
+"""Starts, limits, the registry and the input checks of solve_matrix."""
 
 import importlib.metadata
 from concurrent.futures import ThreadPoolExecutor
@@ -11,9 +11,12 @@ from hypothesis import strategies as st
 from scipy.linalg import expm
 
 import fcesqp_model as fc
-from fcesqp_model.problem import Problem
+from fcesqp_model.formulation.constraints import SideConstraints
+from fcesqp_model.formulation.problem import Problem
 from fcesqp_model.solving import registry
-from fcesqp_model.solving.rotation import turn_back
+from fcesqp_model.solving.choice import choose_solver
+from fcesqp_model.solving.instance import Instance
+from fcesqp_model.solving.rotation import rotate_back
 
 
 class Fixed(fc.Solver):
@@ -35,11 +38,16 @@ def test_a_misspelt_solver_lists_the_names():
 
 
 def test_auto_is_ipopt_up_to_200_rows_or_with_constraints():
-    assert registry.check_size("auto", 200, 3).name == "ipopt"
-    assert registry.check_size("auto", 200, 13).name == "native"
-    assert registry.check_size("auto", 201, 3).name == "native"
-    assert registry.check_size("auto", 201, 3, constrained=True).name == "ipopt"
-    assert registry.check_size("ipopt", 846, 4).name == "ipopt"
+    def chosen(solver, n, k, **asked):
+        constraints = SideConstraints.from_arguments(pd.RangeIndex(n), k, **asked)
+        instance = Instance(Problem(np.eye(n), k, np.ones(n)), constraints)
+        return choose_solver(solver, instance).name
+
+    assert chosen("auto", 200, 3) == "ipopt"
+    assert chosen("auto", 200, 13) == "native"
+    assert chosen("auto", 201, 3) == "native"
+    assert chosen("auto", 201, 3, min_size=2) == "ipopt"
+    assert chosen("ipopt", 846, 4) == "ipopt"
 
 
 def test_another_package_adds_a_back_end_through_the_entry_point(tmp_path, monkeypatch):
@@ -148,7 +156,22 @@ def test_every_turn_of_a_partition_is_turned_back_to_one_answer(seed, k, has_gue
     spin, centre = rng.normal(size=(k, k)), np.eye(k) - 1 / k
     turned = p @ expm(centre @ (spin - spin.T) @ centre)
     problem = Problem(p @ p.T, k, np.ones(4 * k), guess=np.eye(k)[labels] if has_guess else None)
-    back, same = (turn_back(problem, start, 0.0) for start in (turned, p))
+    back, same = (rotate_back(problem, start, 0.0) for start in (turned, p))
     assert np.allclose(back @ back.T, p @ p.T) and np.allclose(back.sum(axis=1), 1)
     assert np.allclose(back[:, back[:k].argmax(axis=1)], same)
     assert np.array_equal(same.argmax(axis=1), labels)
+
+
+@pytest.mark.parametrize(
+    "route",
+    [
+        lambda e: fc.consensus(e, 3, target="paper"),
+        lambda e: fc.solve_matrix(fc.preprocessing.rfco(e), 3),
+        lambda e: fc.solve_matrix(fc.preprocessing.rfco(e), 3, time_limit=1e-9),
+        lambda e: fc.build_model(fc.Ensemble(e), 3, target="paper"),
+        lambda e: fc.compare_solvers(e, 3, ["native"], target="paper"),
+    ],
+)
+def test_a_degenerate_matrix_gets_a_warning_by_every_route(route, paper_ensemble):
+    with pytest.warns(fc.FcesqpWarning, match="labels mean nothing.*too small"):
+        route(paper_ensemble)

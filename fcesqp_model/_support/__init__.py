@@ -1,0 +1,1 @@
+"""What every layer shares: argument checks, limits, labels, timing and progress."""

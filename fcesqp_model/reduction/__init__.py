@@ -1,0 +1,1 @@
+"""Few weighted rows for many objects: identical objects merged, or representatives."""

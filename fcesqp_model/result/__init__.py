@@ -1,0 +1,1 @@
+"""The consensus: every object's memberships, and what they say about members and clusters."""

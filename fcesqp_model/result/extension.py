@@ -1,0 +1,194 @@
+"""The out-of-sample extension: Eq. 18 for one row p of P, with the solved rows held.
+
+An object whose row of B is b gets the p on the simplex that minimises Σ_m w_m loss(b·B_m − p·P_m)
+over the solved rows m.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .._numerics.jit import kernel, serial_blas
+from ..ensemble.blocks import LocalBlocks, Members
+from ..ensemble.rows import chunks, distinct, placed_by_any, take
+from ..preprocessing.target import Target
+from ..reduction.merging import WeightedRows, find_rows, object_keys
+from ..simplex import advance, aligned_zeros, from_columns, project_rows, spread, to_columns
+
+# For each step of a quick and of a thorough descent, the width
+# within which the loss is quadratic, as a multiple of the mean loss.
+_WIDTHS = {
+    "absolute": (np.geomspace(1, 0.03, 14), np.geomspace(3, 0.03, 60)),
+    "squared": (np.full(10, 1e5), np.full(10, 1e5)),
+}
+_FAR = 3  # times the mean loss
+_TILE = 256
+
+
+@dataclass(frozen=True)
+class Extension:
+    """Gives any object its memberships.
+
+    Attributes:
+        anchors: The rows that were solved.
+        membership: Their solution.
+        from_votes: K × K; takes an object's votes to a first guess at its memberships.
+        residual: The mean loss per pair of anchors, which sets the scale of smoothing.
+    """
+
+    target: Target
+    loss: str
+    anchors: WeightedRows
+    membership: np.ndarray
+    from_votes: np.ndarray
+    residual: float
+
+    @classmethod
+    def of(
+        cls,
+        target: Target,
+        loss: str,
+        anchors: WeightedRows,
+        membership: np.ndarray,
+        objective: float,
+    ) -> Extension:
+        root = np.sqrt(anchors.counts)[:, None]
+        from_votes = np.linalg.lstsq(root * anchors.votes, root * membership, rcond=1e-6)[0]
+        return cls(
+            target,
+            loss,
+            anchors,
+            membership,
+            from_votes,
+            max(objective / anchors.counts.sum() ** 2, 1e-4),
+        )
+
+    def reordered(self, order: np.ndarray) -> Extension:
+        """The same, with the clusters in another order."""
+        membership, from_votes = self.membership[:, order], self.from_votes[:, order]
+        return replace(self, membership=membership, from_votes=from_votes)
+
+    def all_memberships(
+        self, blocks: LocalBlocks, unmerged: np.ndarray | None = None
+    ) -> np.ndarray:
+        """The memberships of all objects in memory."""
+        membership = np.empty((blocks.n_objects, self.membership.shape[1]))
+
+        def visit(members: Members, start: int) -> None:
+            membership[start : start + len(members[0].values)] = self.memberships(
+                members, start, unmerged
+            )
+
+        with serial_blas:
+            blocks.fold(visit, lambda done, more: None, "extending")
+        return membership
+
+    def memberships(
+        self, members: Members, start: int = 0, unmerged: np.ndarray | None = None
+    ) -> np.ndarray:
+        """The memberships of a block of objects; zero for one that no member placed.
+
+        An object that is identical to a solved row takes that row's solution.
+        """
+        transformed = self.target.transform(members)
+        keys = object_keys(transformed, start, unmerged)
+        first, inverse = distinct(keys)
+        rows = find_rows(keys[first], self.anchors.keys)
+        found, new = self.membership[rows], np.flatnonzero(rows < 0)
+        if len(new):
+            found[new] = self._fit(take(transformed, first[new]))
+        membership = found[inverse]
+        membership[~placed_by_any(members)] = 0
+        return membership
+
+    def _fit(self, transformed: Members) -> np.ndarray:
+        n, k = self.membership.shape
+        shares = self.anchors.counts / self.anchors.counts.sum()
+        anchors = aligned_zeros(*to_columns(self.membership).shape)
+        weights = aligned_zeros(1, anchors.shape[1])[0]
+        factor = np.zeros((self.anchors.factor.shape[1], len(weights)), np.float32)
+        anchors[:k, :n], weights[:n], factor[:, :n] = (
+            self.membership.T,
+            shares,
+            self.anchors.factor.T,
+        )
+        # The bound behind the steps is tight for crisp anchors, and this much too high for ours.
+        sizes = shares @ self.membership
+        centred = (self.membership - sizes).T / np.sqrt(sizes + 1e-9)[:, None]
+        reach = 1 / max(spread(centred, shares), 0.02)
+        quick, thorough = (self.residual * widths for widths in _WIDTHS[self.loss])
+
+        def descend(targets: np.ndarray, starts: np.ndarray, widths: np.ndarray) -> np.ndarray:
+            found = np.empty_like(starts)
+            for tile in chunks(len(targets), _TILE):
+                point = to_columns(starts[tile])
+                _descend(targets[tile], anchors, weights, point, k, reach, widths)
+                found[tile] = from_columns(point, len(starts[tile]), k)
+            return found
+
+        fitted = project_rows(self.target.vote(transformed) @ self.from_votes)
+        for rows in chunks(len(fitted)):
+            targets = self.target.factor(take(transformed, rows)).astype(np.float32) @ factor
+            found = descend(targets, fitted[rows], quick)
+            # The few objects that moved far from their first guess may have further to go.
+            far = np.abs(found - fitted[rows]).max(axis=1) > _FAR * self.residual
+            found[far] = descend(targets[far], found[far], thorough)
+            fitted[rows] = found
+        return fitted
+
+
+@kernel
+def _descend(
+    targets: np.ndarray,
+    anchors: np.ndarray,
+    weights: np.ndarray,
+    point: np.ndarray,
+    k: int,
+    reach: float,
+    widths: np.ndarray,
+) -> None:
+    """Reweighted least squares on each column of ``point``, one accelerated step per width.
+
+    As an anchor's memberships sum to 1, Jensen's inequality bounds the weighted squared loss by a
+    sum over clusters, which gives each cluster its own step.
+    """
+    ahead, gradient, steps = point.copy(), np.zeros_like(point), np.ones_like(point)
+    scratch, uniform = aligned_zeros(2, len(weights)), np.float32(1 / k)
+    slope, curve = scratch[0], scratch[1]
+    for iteration in range(len(widths)):
+        eps = np.float32(widths[iteration])
+        for i in range(len(targets)):
+            for m in range(len(weights)):
+                slope[m] = uniform - targets[i, m]
+            for j in range(0, len(anchors), 4):
+                a, b, c, d = anchors[j], anchors[j + 1], anchors[j + 2], anchors[j + 3]
+                p_a, p_b, p_c, p_d = ahead[j, i], ahead[j + 1, i], ahead[j + 2, i], ahead[j + 3, i]
+                for m in range(len(weights)):
+                    slope[m] += p_a * a[m] + p_b * b[m] + p_c * c[m] + p_d * d[m]
+            for m in range(len(weights)):
+                size = abs(slope[m])
+                curve[m] = weights[m] / (size if size > eps else eps)
+                slope[m] *= curve[m]
+            for j in range(0, k, 2):
+                a, b = anchors[j], anchors[j + 1]
+                slope_a = slope_b = curve_a = curve_b = np.float32(0)
+                for m in range(len(weights)):
+                    slope_a += slope[m] * a[m]
+                    slope_b += slope[m] * b[m]
+                    curve_a += curve[m] * a[m]
+                    curve_b += curve[m] * b[m]
+                gradient[j, i], gradient[j + 1, i] = slope_a, slope_b
+                steps[j, i], steps[j + 1, i] = curve_a, curve_b
+        for i in range(point.shape[1]):
+            total = np.float32(0)
+            for j in range(k):
+                total += steps[j, i]
+            # The step is 1/c for a cluster whose curvature c is near the mean c̄, but
+            # (c + c̄/1000)/(c + c̄/10)² in general, so it shrinks again for c below c̄/10. Few anchors
+            # resist a move into such a cluster, and objects that all made it would co-associate.
+            for j in range(k):
+                own = steps[j, i]
+                steps[j, i] = reach * (own + 1e-3 * total / k) / (own + 0.1 * total / k) ** 2
+        advance(point, ahead, gradient, steps, iteration / (iteration + 3), k)

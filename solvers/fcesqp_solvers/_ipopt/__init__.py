@@ -1,0 +1,1 @@
+"""What the two routes to IPOPT share."""

@@ -1,0 +1,1 @@
+"""A Pyomo model compiled to a nonlinear program, which several back ends share."""
