@@ -20,6 +20,9 @@ from .model import build_model as build_model
 from .nsga import NSGAFuzzyCMeans as NSGAFuzzyCMeans
 from .pipeline import consensus as consensus
 from .result.consensus import Consensus as Consensus
+from .result.range import ConsensusRange as ConsensusRange
+from .result.saved import SavedConsensus as SavedConsensus
+from .result.saved import load as load
 from .solving.contract import Availability as Availability
 from .solving.contract import ModelSolver as ModelSolver
 from .solving.contract import Outcome as Outcome
@@ -29,3 +32,4 @@ from .solving.registry import available_solvers as available_solvers
 from .solving.solution import Solution as Solution
 from .solving.solve import solve_matrix as solve_matrix
 from .solving.solve import solve_model as solve_model
+from .sweep import consensus_range as consensus_range

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from ._support.timing import timed
 from .ensemble import Ensemble, as_ensemble
 from .ensemble.blocks import Blocks, LocalBlocks, is_dask
 from .ensemble.rows import take
+from .ensemble.tendency import NO_CLUSTERS
 from .errors import InputError
 from .formulation.constraints import SideConstraints
 from .formulation.source import ensemble_problem
@@ -23,7 +25,7 @@ from .reduction.routes import restate_start, rows_of_objects
 from .result.consensus import Consensus
 from .result.extension import Extension
 from .result.fit import Fit
-from .result.numbering import Numbering, number_clusters
+from .result.numbering import Numbering, empty_notes, number_clusters
 from .result.objective import whole_objective
 from .solving.choice import row_limits
 from .solving.contract import Solver
@@ -82,13 +84,29 @@ def consensus(
         return DistributedConsensus(**vars(fit), ensemble=parts)  # type: ignore[return-value]
 
     ensemble = as_ensemble(ensemble) if weights is None else Ensemble(ensemble, weights=weights)
+    if (
+        one_cloud := isinstance(n_clusters, str)
+        and n_clusters == "auto"
+        and ensemble.is_one_cloud()
+    ):
+        n_clusters = 1
     blocks = LocalBlocks(ensemble.members, progress)
     fit, found = solve_blocks(
         blocks, n_clusters, target, loss, ensemble.weights, settings, start, ensemble.index, asked
     )
+    if one_cloud:
+        fit = replace(fit, notes=[NO_CLUSTERS, *fit.notes])
+    # A mode's own consensus is the same job on fewer members.
+    job: dict[str, Any] = {"target": target, "loss": loss, "progress": False, **asked}
+    solver = "auto" if any(value is not None for value in asked.values()) else "native"
+    refit = partial(consensus, n_clusters=fit.n_clusters, solver=solver, **job)
     assert found.membership is not None and found.labels is not None
     return Consensus(
-        **vars(fit), membership=found.membership, labels=found.labels, ensemble=ensemble
+        **vars(fit),
+        membership=found.membership,
+        labels=found.labels,
+        ensemble=ensemble,
+        _refit=refit,
     )
 
 
@@ -145,9 +163,10 @@ def solve_blocks(
         k_scores=k_scores,
         solution=replace(solution, membership=solution.membership[:, found.order]),
         timings=timings,
-        notes=[*target.notes, *solution.notes, *found.notes],
+        notes=[*target.notes, *solution.notes, *empty_notes(found.sizes)],
         violations=[] if constraints is None else constraints.violations(np.asarray(found.labels)),
         _extension=extension.reordered(found.order),
+        _keeps_numbers=keep_numbers,
         _like=take(sample.members, np.empty(0, np.intp)),
     )
     return fit, found

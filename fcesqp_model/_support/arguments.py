@@ -1,10 +1,11 @@
 """Checks of the arguments that many public functions share."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from numbers import Integral
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..errors import InputError
 
@@ -39,6 +40,20 @@ def as_numbers(values: Any, name: str) -> np.ndarray:
         return np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError):
         raise InputError(f"{name} must be a dense array of numbers") from None
+
+
+def by_object(values: Any, index: pd.Index, name: str) -> pd.Series:
+    """A value for each object: by id from a dict or a Series with ids, or else by position."""
+    if isinstance(values, Mapping):
+        values = pd.Series(values)
+    if isinstance(values, pd.Series) and not values.index.equals(pd.RangeIndex(len(values))):
+        if values.index.is_unique and index.isin(values.index).all():
+            return values.reindex(index)
+        if not isinstance(index, pd.RangeIndex):
+            raise InputError(f"{name} must have exactly one value for the id of every object")
+    if np.shape(values) != (len(index),):
+        raise InputError(f"{name} must have one value for each of the {len(index):,} objects")
+    return pd.Series(values).set_axis(index)
 
 
 def check_start(

@@ -1,9 +1,14 @@
 """From memberships to labels, their numbering, and the table in which they are handed back."""
 
+import re
+from collections import Counter
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 _BLOCK = 8192
+_LISTED = 20
 
 
 def labels_of(membership: np.ndarray) -> np.ndarray:
@@ -35,6 +40,16 @@ def renumber(membership: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         for start in range(0, len(labels), _BLOCK):
             block = membership[start : start + _BLOCK]
             block[:] = np.take(block, step, axis=1)
+
+
+def list_names(names: Sequence[str]) -> str:
+    """Names in one line. In a long list, those that differ only in their numbers are counted."""
+    if len(names) > _LISTED:
+        patterns = [re.sub(r"\d+", "*", name) for name in names]
+        counts, example = Counter(patterns), dict(zip(patterns, names, strict=True))
+        names = [example[p] if n == 1 else f"{p} ({n:,})" for p, n in counts.items()]
+    more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
+    return ", ".join(" ".join(name.split()) for name in names[:_LISTED]) + more
 
 
 def membership_frame(labels: np.ndarray, membership: np.ndarray, index: pd.Index) -> pd.DataFrame:

@@ -14,6 +14,7 @@ from .._numerics.jit import serial_blas
 from .._support.arguments import Seed, as_generator
 from .._support.progress import progress_bar
 from ..ensemble import Ensemble
+from ..ensemble.tendency import SAMPLE_SIZE
 from ..errors import InputError
 from .columns import Columns, check_magnitude, column_names, validated
 from .members import FittedMember, configured
@@ -87,7 +88,8 @@ class EnsembleMaker:
 
         self._members = self._map(fit_member, range(len(draws)), "Fitting members")
         self._algorithms = [draw.algorithm for draw in draws]
-        return self._ensemble(X, features, blank)
+        shown = np.random.default_rng(0).choice(rows, min(len(rows), SAMPLE_SIZE), replace=False)
+        return Ensemble(self._ensemble(X, features, blank), feature_sample=features[shown])
 
     def predict(self, X: Any, values: np.ndarray) -> Ensemble:
         """The fitted members on new objects."""

@@ -15,6 +15,7 @@ from .labels import crisp_member, refuse_measurements
 from .layout import Piece, split_members
 from .member import Member
 from .memberships import check_memberships
+from .tendency import has_clusters
 
 
 class Ensemble:
@@ -30,6 +31,8 @@ class Ensemble:
         algorithms: The algorithm that made each member, as a list or a dict by name.
         noise: The label that means "not placed", or None if there is none. A member whose only
             labels are -1 and 1 has two clusters.
+        feature_sample: Rows of the features that the members clustered, as `make_ensemble` gives.
+            They let ``n_clusters="auto"`` answer that there are no clusters.
 
     Attributes:
         members: The clusterings, in the order given.
@@ -42,6 +45,7 @@ class Ensemble:
     index: pd.Index
     weights: np.ndarray | None
     algorithms: tuple[str, ...] | None
+    feature_sample: np.ndarray | None
 
     def __init__(
         self,
@@ -51,12 +55,15 @@ class Ensemble:
         weights: Any = None,
         algorithms: Sequence[str] | Mapping[str, str] | None = None,
         noise: Hashable = -1,
+        feature_sample: np.ndarray | None = None,
     ) -> None:
         if isinstance(members, Ensemble):
             index = members.index if index is None else index
             weights = members.weights if weights is None else weights
             algorithms = members.algorithms if algorithms is None else algorithms
+            feature_sample = members.feature_sample if feature_sample is None else feature_sample
             members = members.members
+        self.feature_sample = feature_sample
         if not isinstance(noise, Hashable):
             raise InputError(f"noise must be one label, not {noise!r}")
         pieces = split_members(members)
@@ -103,6 +110,19 @@ class Ensemble:
         members = [member.take(rows) for member in self.members]
         index = self.index[rows]
         return Ensemble(members, index=index, weights=self.weights, algorithms=self.algorithms)
+
+    def select(self, positions: np.ndarray) -> Ensemble:
+        """The members at some positions, on the same objects."""
+        return Ensemble(
+            [self.members[b] for b in positions],
+            index=self.index,
+            weights=None if self.weights is None else self.weights[positions],
+            algorithms=self.algorithms and [self.algorithms[b] for b in positions],
+        )
+
+    def is_one_cloud(self) -> bool:
+        """Whether the members were made from features that have no clusters."""
+        return self.feature_sample is not None and not has_clusters(self.feature_sample)
 
     def to_frame(self) -> pd.DataFrame:
         """The ensemble as a table in the layout of the files."""

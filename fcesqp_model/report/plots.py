@@ -1,60 +1,47 @@
-"""The four pictures of a consensus. They are drawn without pyplot, so no global state changes."""
+"""The pictures of one consensus."""
 
-from __future__ import annotations
-
-import io
 from functools import partial
+from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.ticker import MaxNLocator
 
 from .._support.arguments import check_choice
 from ..errors import InputError
+from .bars import bar_plot
+from .style import INK, MUTED, Picture, cluster_colour, drawable, tidy
 from .subject import Subject
 
 SHOWN_OBJECTS = 300
 NAMED_MEMBERS = 40  # more than these are drawn by rank
 
 _KEPT_PER_CLUSTER = 8
-_NAME_LENGTH = 28
-_INK, _MUTED = "#2b5f9e", "#aab4c0"
-_COLOURS = [
-    *(to_hex(colormaps["tab10"](j)) for j in range(10)),
-    *(to_hex(colormaps["tab20b"](j)) for j in (0, 8, 4, 12, 16, 2, 9, 5, 14, 18)),
-]
 
 
-class _Picture(Figure):
-    """A figure that a notebook shows even though pyplot does not know of it."""
-
-    def _repr_png_(self) -> bytes:
-        return to_png(self)
-
-
-def plot(result: Subject, kind: str = "coassociation") -> Figure:
-    """One picture of ``result``: ``coassociation``, ``membership``, ``reliability`` or ``k``."""
+def plot(result: Subject, kind: str = "coassociation", groups: Any = None) -> Figure:
+    """One picture of ``result``. `Consensus.plot` lists the kinds."""
     drawers = {
         "coassociation": _coassociation,
         "membership": _membership,
         "reliability": _reliability,
         "k": _choice_of_k,
     }
-    return drawers[check_choice(kind, "plot", drawers)](result)
+    if check_choice(kind, "plot", [*drawers, "modes"]) == "modes":
+        return bar_plot(mode_panels(result), result.index, groups)
+    if groups is None:
+        return drawers[kind](result)
+    if kind != "membership":
+        raise InputError(f'groups go with the plots "membership" and "modes", not with {kind!r}')
+    return bar_plot({f"K = {result.n_clusters}": result.membership}, result.index, groups)
 
 
-def to_png(figure: Figure) -> bytes:
-    content = io.BytesIO()
-    figure.savefig(content, format="png", dpi=150, metadata={"Software": None})
-    return content.getvalue()
-
-
-def cluster_colour(cluster: int) -> str:
-    return _COLOURS[cluster % len(_COLOURS)]
+def mode_panels(result: Subject) -> dict[str, np.ndarray]:
+    return {
+        f"Mode {number}\n{len(mode.members)} of {len(result.members_used)}": mode.membership
+        for number, mode in enumerate(result.modes)
+    }
 
 
 def shown_rows(result: Subject) -> np.ndarray:
@@ -86,7 +73,7 @@ def _coassociation(result: Subject) -> Figure:
         "The ensemble's co-association, R": result.coassociation(rows),
         "The consensus, P Pᵀ": membership @ membership.T,
     }
-    figure = _Picture(figsize=(9, 4.5), layout="constrained")
+    figure = Picture(figsize=(9, 4.5), layout="constrained")
     axes = figure.subplots(1, 2)
     extent = (0, len(rows), len(rows), 0)
     for ax, (title, matrix) in zip(axes, panels.items(), strict=True):
@@ -95,7 +82,7 @@ def _coassociation(result: Subject) -> Figure:
         )
         ax.set_title(title, fontsize=11)
         _mark_clusters(ax, result.labels[rows], both_axes=True)
-        ax.spines[:].set_color(_MUTED)
+        ax.spines[:].set_color(MUTED)
     figure.colorbar(image, ax=axes, shrink=0.8, pad=0.02, label="How much two objects go together")
     figure.supxlabel(_describe_rows(result, rows), fontsize=10)
     return figure
@@ -104,7 +91,7 @@ def _coassociation(result: Subject) -> Figure:
 def _membership(result: Subject) -> Figure:
     rows = shown_rows(result)
     membership, labels = result.membership[rows], result.labels[rows]
-    figure = _Picture(figsize=(9, 3), layout="constrained")
+    figure = Picture(figsize=(9, 3), layout="constrained")
     ax = figure.subplots()
     # An object's own cluster is drawn at the bottom, where its share can be read off the axis.
     own = membership[np.arange(len(rows)), labels]
@@ -131,22 +118,22 @@ def _reliability(result: Subject) -> Figure:
     }
     order = np.argsort(-np.asarray(result.reliability), kind="stable")
     named, places = len(order) <= NAMED_MEMBERS, np.arange(len(order))
-    figure = _Picture(figsize=(9, 0.9 + 0.24 * len(order) if named else 3), layout="constrained")
+    figure = Picture(figsize=(9, 0.9 + 0.24 * len(order) if named else 3), layout="constrained")
     axes = figure.subplots(1, 3, sharex=not named, sharey=named, gridspec_kw={"wspace": 0.08})
     for ax, (title, values) in zip(axes, panels.items(), strict=True):
         values = np.nan_to_num(values[order])
         limits = (0, 1.05 * values.max() if title.startswith("Weight") else 1)
         if named:
-            ax.barh(places, values, 0.7, color=_INK)
+            ax.barh(places, values, 0.7, color=INK)
             ax.set_xlim(limits)
             ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5]))
         else:
-            ax.plot(places + 1, values, ".", color=_INK, markersize=3, clip_on=False)
+            ax.plot(places + 1, values, ".", color=INK, markersize=3, clip_on=False)
             ax.set_ylim(limits)
         ax.set_title(title, fontsize=11)
-        _tidy(ax, "x" if named else "y")
+        tidy(ax, "x" if named else "y")
     if named:
-        names = [_drawable(result.ensemble.members[b].name, b) for b in order]
+        names = [drawable(result.ensemble.members[b].name, f"member {b}") for b in order]
         axes[0].set_yticks(places, names, parse_math=False)
         axes[0].set_ylim(len(order) - 0.4, -0.6)
     else:
@@ -158,16 +145,16 @@ def _choice_of_k(result: Subject) -> Figure:
     scores = result.k_scores
     if scores is None:
         raise InputError("there is no choice of K to plot: solve with n_clusters='auto'")
-    figure = _Picture(figsize=(9, 2.4), layout="constrained")
+    figure = Picture(figsize=(9, 2.4), layout="constrained")
     ax = figure.subplots()
-    colours = [_INK if k == result.n_clusters else _MUTED for k in scores.index]
+    colours = [INK if k == result.n_clusters else MUTED for k in scores.index]
     ax.bar(scores.index, scores.to_numpy(), 0.7, color=colours)
     ax.set(xlabel="Number of clusters, K", ylabel="Score")
     ax.set_title(f"K = {result.n_clusters} was chosen", fontsize=11)
     ax.xaxis.set_major_locator(MaxNLocator(25, integer=True, min_n_ticks=1))
     if len(scores):
         ax.set_xlim(scores.index.min() - 0.7, scores.index.max() + 0.7)
-    _tidy(ax, "y")
+    tidy(ax, "y")
     return figure
 
 
@@ -191,20 +178,3 @@ def _describe_rows(result: Subject, rows: np.ndarray) -> str:
     if len(rows) == placed:
         return "Objects by cluster, the surest first"
     return f"{len(rows):,} of {placed:,} objects by cluster, the surest first (not to scale)"
-
-
-def _drawable(name: str, position: int) -> str:
-    """A member's name, shortened; or its position, if the font lacks the name's script."""
-    font = get_font(findfont(FontProperties()))
-    if not all(font.get_char_index(ord(character)) for character in name):
-        return f"member {position}"
-    half = _NAME_LENGTH // 2
-    return name if len(name) <= _NAME_LENGTH else f"{name[: half - 1]}…{name[-half:]}"
-
-
-def _tidy(ax: Axes, grid: str) -> None:
-    ax.spines[["top", "right"]].set_visible(False)
-    ax.spines[:].set_color(_MUTED)
-    ax.tick_params(length=0, labelsize=9)
-    (ax.xaxis if grid == "x" else ax.yaxis).grid(color="#e4e8ee")
-    ax.set_axisbelow(True)

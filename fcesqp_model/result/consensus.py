@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import linear_sum_assignment
 
 from .._support.labelling import membership_frame
 from .._support.limits import check_matrix_rows
@@ -16,7 +18,10 @@ from ..ensemble import Ensemble
 from ..ensemble.rows import take
 from ..preprocessing.steps import matrix_of
 from . import explain
+from .ambiguity import ambiguous_pairs
 from .fit import Fit
+from .modes import find_modes
+from .numbering import empty_notes
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -35,6 +40,7 @@ class Consensus(Fit):
     membership: np.ndarray
     labels: np.ndarray
     ensemble: Ensemble
+    _refit: Callable[[Ensemble], Consensus]
 
     @property
     def index(self) -> pd.Index:
@@ -61,6 +67,53 @@ class Consensus(Fit):
         """The mean co-association within each cluster, from 0 to 1; NaN for an empty one."""
         return explain.stability(
             self.ensemble.members, self._extension.target, self.labels, self.sizes
+        )
+
+    @cached_property
+    def pac(self) -> float:
+        """The proportion of pairs that between 10% and 90% of the members put together."""
+        return ambiguous_pairs(self.ensemble.members, self._extension.target, self.labels)
+
+    @cached_property
+    def modes(self) -> list[Mode]:
+        """The distinct solutions that the members fall into, the largest first."""
+        used = np.flatnonzero(self.weights)
+        mode_of = find_modes([self.ensemble.members[b] for b in used], self.membership)
+        names = np.array(self.members_used, object)
+        return [Mode(names[mode_of == m].tolist(), self) for m in range(mode_of.max() + 1)]
+
+    @property
+    def remarks(self) -> list[str]:
+        if len(self.modes) == 1:
+            return self.notes
+        *sizes, last = (str(len(mode.members)) for mode in self.modes)
+        return [
+            *self.notes,
+            f"The members fall into {len(self.modes)} modes, of {', '.join(sizes)} and {last}: "
+            "they found distinct solutions, and each has a consensus of its own.",
+        ]
+
+    def numbered_like(self, other: Consensus) -> Consensus:
+        """This consensus, with each cluster numbered as the one of ``other`` that it overlaps most.
+
+        ``other`` has at most as many clusters. The rest take the next numbers.
+        """
+        if self._keeps_numbers:
+            return self
+        ours, theirs = self.membership.T @ self.membership, other.membership.T @ other.membership
+        scale = np.sqrt(np.outer(theirs.diagonal(), ours.diagonal())) + 1e-300
+        kept = linear_sum_assignment(other.membership.T @ self.membership / scale, maximize=True)[1]
+        order = np.concatenate([kept, np.setdiff1d(np.arange(self.n_clusters), kept)])
+        labels = np.append(np.argsort(order), -1)[self.labels]
+        sizes = self.sizes[order]
+        return replace(
+            self,
+            membership=self.membership[:, order],
+            labels=labels,
+            sizes=sizes,
+            notes=[n for n in self.notes if n not in empty_notes(self.sizes)] + empty_notes(sizes),
+            solution=replace(self.solution, membership=self.solution.membership[:, order]),
+            _extension=self._extension.reordered(order),
         )
 
     def coassociation(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
@@ -108,14 +161,50 @@ class Consensus(Fit):
         """NMI (Eq. 34) and adjusted Rand against true classes. A Series is joined on the ids."""
         return explain.scores(classes, self.labels, self.index)
 
-    def plot(self, kind: str = "coassociation") -> Figure:
-        """A figure of kind ``"coassociation"``, ``"membership"``, ``"reliability"`` or ``"k"``."""
+    def plot(self, kind: str = "coassociation", groups: Any = None) -> Figure:
+        """A figure of the "coassociation", "membership", "modes", "reliability" or "k".
+
+        With ``groups``, a population for each object, the memberships are drawn as a bar plot of
+        every object, sorted into those groups.
+        """
         from ..report.plots import plot
 
-        return plot(self, kind)
+        return plot(self, kind, groups)
 
-    def save_report(self, path: str | Path, classes: Any = None) -> None:
+    def save_report(self, path: str | Path, classes: Any = None, groups: Any = None) -> None:
         """Write one self-contained HTML page, with the scores against any true ``classes``."""
         from ..report.page import save_report
 
-        save_report(self, path, None if classes is None else self.scores(classes))
+        save_report(self, path, None if classes is None else self.scores(classes), groups)
+
+    def _objects(self) -> tuple[np.ndarray, np.ndarray, pd.Index]:
+        return self.membership, self.labels, self.index
+
+
+@dataclass(frozen=True, eq=False)
+class Mode:
+    """Members that found the same solution.
+
+    Attributes:
+        members: Their names.
+    """
+
+    members: list[str]
+    _whole: Consensus = field(repr=False)
+
+    @cached_property
+    def consensus(self) -> Consensus:
+        """The consensus of these members alone, numbered like that of all."""
+        whole = self._whole
+        if len(whole.modes) == 1:
+            return whole
+        positions = pd.Index(whole.ensemble.names).get_indexer(self.members)
+        return whole._refit(whole.ensemble.select(positions)).numbered_like(whole)
+
+    @property
+    def membership(self) -> np.ndarray:
+        return self.consensus.membership
+
+    @property
+    def labels(self) -> np.ndarray:
+        return self.consensus.labels

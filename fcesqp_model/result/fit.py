@@ -1,22 +1,20 @@
 """What a consensus is apart from its objects: the part that is small at any size."""
 
 from dataclasses import dataclass
-from typing import Any
+from os import PathLike
 
 import numpy as np
 import pandas as pd
 
-from .._support.labelling import labels_of
-from ..ensemble import encode_rows
-from ..ensemble.blocks import LocalBlocks, Members
+from .._support.labelling import list_names
 from ..reduction.merging import ALL_PAIRS
 from ..solving.contract import Status
 from ..solving.solution import Solution
-from .extension import Extension
+from .saved import Ids, Predictor, SavedConsensus
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit:
+class Fit(Predictor):
     """A solved consensus, which can give any object its memberships.
 
     Attributes:
@@ -45,8 +43,7 @@ class Fit:
     timings: dict[str, float]
     notes: list[str]
     violations: list[str]
-    _extension: Extension
-    _like: Members
+    _keeps_numbers: bool
 
     @property
     def n_clusters(self) -> int:
@@ -66,15 +63,32 @@ class Fit:
         """Whether the memberships obey the constraints, whatever the status."""
         return self.solution.feasible
 
-    def predict_proba(self, new_rows: Any) -> np.ndarray:
-        """The memberships of new objects, from what the same members say of them."""
-        return self._extension.all_memberships(
-            LocalBlocks(encode_rows(new_rows, self._like).members)
-        )
+    @property
+    def members_used(self) -> list[str]:
+        """The names of the members that have a weight."""
+        return [m.name for m, weight in zip(self._like, self.weights, strict=True) if weight > 0]
 
-    def predict(self, new_rows: Any) -> np.ndarray:
-        """The labels of new objects; -1 for one that no member placed."""
-        return labels_of(self.predict_proba(new_rows))
+    @property
+    def remarks(self) -> list[str]:
+        """The notes, with those that take more work to find."""
+        return self.notes
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a ``.npz`` file that `load` opens, with the table and what `predict` needs."""
+        membership, labels, index = self._objects()
+        names = "sizes weights objective solver status feasible violations _extension _like"
+        SavedConsensus(
+            membership=membership,
+            labels=labels,
+            notes=self.remarks,
+            _ids=Ids.of(index),
+            _summary=self.summary(),
+            **{name: getattr(self, name) for name in names.split()},
+        ).save(path)
+
+    def _objects(self) -> tuple[np.ndarray, np.ndarray, pd.Index]:
+        """The memberships, labels and ids of the objects that are in memory."""
+        return np.empty((0, self.n_clusters)), np.empty(0, np.intp), pd.RangeIndex(0)
 
     def summary(self) -> str:
         """A few lines for a person to read."""
@@ -87,6 +101,7 @@ class Fit:
         lines = [
             f"Consensus of {len(self.weights):,} members on {self.n_objects:,} objects, "
             f"K = {self.n_clusters}{chosen}",
+            f"Members: {list_names(self.members_used)}",
             f"Cluster sizes: {', '.join(f'{size:,}' for size in self.sizes)}",
             *([f"Placed by no member (label -1): {unplaced:,}"] if unplaced else []),
             f"Route: {self.route}, on {len(solution.membership):,} {rows}",
@@ -98,7 +113,7 @@ class Fit:
             lines.append(f"Bound: {solution.bound:.6g}, gap {solution.gap:.2%}")
         if not self.feasible:
             lines.append(f"Not feasible: a constraint is broken by {solution.violation:.3g}")
-        return "\n".join([*lines, *self.notes, *(f"Violated: {v}" for v in self.violations)])
+        return "\n".join([*lines, *self.remarks, *(f"Violated: {v}" for v in self.violations)])
 
     def __repr__(self) -> str:
         return self.summary()

@@ -27,14 +27,14 @@ class Numbering:
     membership: np.ndarray | None = None
     labels: np.ndarray | None = None
 
-    @property
-    def notes(self) -> list[str]:
-        """A sentence on any empty clusters."""
-        empty, k = np.flatnonzero(self.sizes == 0), len(self.sizes)
-        if not len(empty):
-            return []
-        which = f"Cluster {empty[0]} is" if len(empty) == 1 else f"{len(empty)} clusters are"
-        return [f"{which} empty: the labels use {k - len(empty)} of {k} clusters."]
+
+def empty_notes(sizes: np.ndarray) -> list[str]:
+    """A sentence on any empty clusters."""
+    empty, k = np.flatnonzero(sizes == 0), len(sizes)
+    if not len(empty):
+        return []
+    which = f"Cluster {empty[0]} is" if len(empty) == 1 else f"{len(empty)} clusters are"
+    return [f"{which} empty: the labels use {k - len(empty)} of {k} clusters."]
 
 
 def number_clusters(

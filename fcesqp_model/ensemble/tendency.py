@@ -1,0 +1,67 @@
+"""Whether a table of features has any clusters, judged against clouds that have none.
+
+Members that all cut one round cloud still agree with each other, so an ensemble alone cannot tell.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from .._numerics.kmeans import kmeans
+
+SAMPLE_SIZE = 1000
+NO_CLUSTERS = (
+    "There are no clusters: k-means divides the features no better than it divides one cloud with "
+    "their covariance, so K = 1. Give n_clusters to divide them anyway."
+)
+
+_COUNTS = (2, 3, 5, 8, 13)
+_COMPONENTS = 50
+_REFERENCES = 20
+_DEVIATIONS = 4  # Student's t exceeds this once in 2,000 draws, and ten statistics are compared
+_BORDER = 0.4  # the middle share of the way between two centres
+
+
+def has_clusters(features: np.ndarray) -> bool:
+    """Whether k-means does better than on Gaussian clouds, and other than on uniform ones.
+
+    Each reference cloud has exactly the sample's size and covariance. Doing better means tighter
+    clusters, or fewer objects on the borders between them. Too few rows to tell give True.
+    """
+    counts = [k for k in _COUNTS if 3 * k <= len(features)]
+    if not counts:
+        return True
+    rng = np.random.default_rng(0)
+    axes, lengths, _ = np.linalg.svd(features - features.mean(axis=0), full_matrices=False)
+    n_axes = min(_COMPONENTS, len(features) - 1)
+    axes, lengths = axes[:, :n_axes], lengths[:n_axes] / max(lengths[0], 1e-300)
+    observed = _statistics(axes * lengths, counts, rng)
+
+    def advantage(draw: Any) -> np.ndarray:
+        """The standard deviations by which each statistic lies below those of ``draw``'s clouds."""
+        clouds = (draw(axes.shape) for _ in range(_REFERENCES))
+        white = (np.linalg.qr(cloud - cloud.mean(axis=0))[0] for cloud in clouds)
+        references = np.array([_statistics(cloud * lengths, counts, rng) for cloud in white])
+        return (references.mean(axis=0) - observed) / (references.std(axis=0, ddof=1) + 1e-9)
+
+    # A uniform cloud also beats a Gaussian one. Data more peaked than it is not uniform either.
+    return bool(
+        advantage(rng.standard_normal).max() > _DEVIATIONS
+        and np.abs(advantage(rng.random)).max() > _DEVIATIONS
+    )
+
+
+def _statistics(points: np.ndarray, counts: list[int], rng: np.random.Generator) -> np.ndarray:
+    """For each k, the log of k-means' sum of squares, and the root of the count on its borders."""
+    found, rows = [], np.arange(len(points))
+    for k in counts:
+        inside = kmeans(points, np.ones(len(points)), k, rng, n_init=3) == np.arange(k)[:, None]
+        centres = inside @ points / np.maximum(inside.sum(axis=1, keepdims=True), 1)
+        distances = (centres**2).sum(axis=1) - 2 * points @ centres.T
+        own, second = np.argsort(distances, axis=1)[:, :2].T
+        # Over the squared distance between the centres, this runs from 0 midway to 1 at its own.
+        lead = distances[rows, second] - distances[rows, own]
+        on_border = lead < _BORDER * ((centres[own] - centres[second]) ** 2).sum(axis=1)
+        squares = ((points - centres[own]) ** 2).sum()
+        found += [np.log(squares + 1e-12), np.sqrt(on_border.sum())]
+    return np.array(found)

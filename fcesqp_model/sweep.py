@@ -1,0 +1,70 @@
+"""The consensus of one ensemble at several K."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ._support.arguments import check_n_clusters
+from ._support.progress import progress_bar
+from .ensemble import Ensemble, as_ensemble
+from .ensemble.blocks import is_dask
+from .errors import InputError
+from .pipeline import consensus
+from .preprocessing import cluster_count_scores
+from .result.consensus import Consensus
+from .result.range import ConsensusRange
+
+
+def consensus_range(
+    ensemble: Any,
+    n_clusters: Iterable[int],
+    *,
+    own_runs: bool = False,
+    weights: Any = None,
+    **options: Any,
+) -> ConsensusRange:
+    """A consensus for each K in ``n_clusters``, with the evidence for choosing among them.
+
+    Args:
+        ensemble: An `Ensemble` in memory, or anything that one is built from.
+        n_clusters: The K to try, such as ``range(2, 9)``.
+        own_runs: Whether each K uses only the members that have K clusters.
+        weights, options: As for `consensus`. A ``time_limit`` applies to each K.
+    """
+    if is_dask(ensemble):
+        raise InputError("a range of K needs an ensemble in memory, not a Dask collection")
+    ensemble = as_ensemble(ensemble) if weights is None else Ensemble(ensemble, weights=weights)
+    counts = _check_counts(n_clusters, ensemble.n_objects)
+    ensembles = {k: _runs_with(ensemble, k) if own_runs else ensemble for k in counts}
+
+    results: dict[int, Consensus] = {}
+    previous = None
+    with progress_bar("K", len(counts), options.get("progress", True)) as bar:
+        for k, members in ensembles.items():
+            result = consensus(members, k, **options)
+            results[k] = previous = result if previous is None else result.numbered_like(previous)
+            bar.update()
+
+    scores = pd.Series(np.nan, pd.Index(counts, name="K"), name="score")
+    with suppress(InputError):  # the members agree no more than random labels would
+        if not ensemble.is_one_cloud():
+            scores = cluster_count_scores(ensemble).reindex(scores.index)
+    return ConsensusRange(results, scores)
+
+
+def _check_counts(n_clusters: Any, n_objects: int) -> list[int]:
+    listed = () if isinstance(n_clusters, str) or not np.iterable(n_clusters) else n_clusters
+    if counts := sorted({check_n_clusters(k, n_objects) for k in listed}):
+        return counts
+    raise InputError(f"n_clusters must list the K to try, as range(2, 9) does, not {n_clusters!r}")
+
+
+def _runs_with(ensemble: Ensemble, k: int) -> Ensemble:
+    sizes = [member.n_clusters for member in ensemble.members]
+    if k not in sizes:
+        present = ", ".join(map(str, sorted(set(sizes))))
+        raise InputError(f"no member has {k} clusters, so K = {k} has no runs; they have {present}")
+    return ensemble.select(np.flatnonzero(np.equal(sizes, k)))
