@@ -1,12 +1,17 @@
 """What the driver returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from .._support.labelling import membership_frame
+from .certificate import Certificate
 from .contract import FEASIBILITY_TOLERANCE, Status
+
+OPTIMALITY_GAP = 1e-4
+_ROUNDING = 1e-8  # a loss per pair of objects below which relative gaps mean nothing
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -17,33 +22,35 @@ class Solution:
         membership: P, one row per row of the problem.
         objective: Recomputed at ``membership``; for an edited model, its active objective.
         solver: The back end that ran.
-        status: Why it stopped.
+        solver_status: Why it stopped.
         message: The same, in its own words.
         violation: The most by which the point breaks a constraint.
         start_objective: The objective where the best run started.
         iterations: Of the best run, if the solver counts them.
         timings: Seconds in each stage, summed over the runs.
         duals: The objective's rate of change with each row sum, if the solver has them.
-        bound: A proven bound on the global optimum, if the solver has one.
+        solver_bound: A proven bound on the global optimum, if the solver has one.
         trace: Rows of (seconds since the call, objective) along the best run.
         index: The id of each row.
         notes: Sentences on anything that the user should know about the answer.
+        certificate: Our own evidence on the point; None if the model is no longer Eq. 18.
     """
 
     membership: np.ndarray
     objective: float
     solver: str
-    status: Status
+    solver_status: Status
     message: str
     violation: float
     start_objective: float
     iterations: int | None
     timings: dict[str, float]
     duals: np.ndarray | None
-    bound: float | None
+    solver_bound: float | None
     trace: np.ndarray
     index: pd.Index
     notes: tuple[str, ...] = ()
+    certificate: Certificate | None = None
 
     @property
     def labels(self) -> np.ndarray:
@@ -60,12 +67,43 @@ class Solution:
         return bool(self.violation <= FEASIBILITY_TOLERANCE)
 
     @property
+    def bound(self) -> float | None:
+        """A value that no feasible point improves on: the better of ours and the solver's."""
+        ours = None if self.certificate is None else self.certificate.bound
+        if ours is None:
+            return self.solver_bound
+        best = max(ours, self.solver_bound or 0.0)
+        # A point may break its constraints within their tolerance, and so dip below a bound.
+        return min(best, max(self.objective, 0.0)) if self.feasible else best
+
+    @property
     def gap(self) -> float | None:
         """The distance from the objective to the bound, as a share of the larger."""
-        if self.bound is None:
+        if (bound := self.bound) is None:
             return None
-        distance = abs(self.objective - self.bound)
-        return distance / max(abs(self.objective), abs(self.bound), FEASIBILITY_TOLERANCE)
+        least = _ROUNDING * (1 if self.certificate is None else self.certificate.n_pairs)
+        return abs(self.objective - bound) / max(abs(self.objective), abs(bound), least)
+
+    @property
+    def status(self) -> Status:
+        """``"globally_optimal"`` within 0.01% of the bound; otherwise why the solver stopped."""
+        is_proved = self.feasible and self.gap is not None and self.gap <= OPTIMALITY_GAP
+        return "globally_optimal" if is_proved else self.solver_status
+
+    @property
+    def stationarity(self) -> float | None:
+        """What a first-order step could gain per pair of objects. None under edits or limits."""
+        return None if self.certificate is None else self.certificate.stationarity
+
+    def for_representatives(self) -> Self:
+        """This solution without its proofs, which say nothing of all pairs of objects."""
+        was_searched = self.solver_status == "globally_optimal" and self.n_clusters > 1
+        return replace(
+            self,
+            solver_status="locally_optimal" if was_searched else self.solver_status,
+            solver_bound=None,
+            certificate=self.certificate and self.certificate.without_bound(),
+        )
 
     def to_frame(self) -> pd.DataFrame:
         """A row per object: its label and its memberships."""
