@@ -19,7 +19,8 @@ from pyomo.core.expr import (
     SumExpression,
 )
 
-from ._support.arguments import check_count
+from ._support.arguments import check_choice, check_count
+from ._support.limits import MAX_MATRIX_ROWS, check_limit
 from .errors import FcesqpWarning, InputError
 from .formulation.problem import Problem
 from .formulation.source import as_problem, count_objects, model_row_limit
@@ -33,8 +34,12 @@ def build_model(
     target: str = "matched",
     loss: str = "absolute",
     object_weights: Any = None,
+    form: str = "auto",
+    mutable: bool = False,
 ) -> pyo.ConcreteModel:
     """The unsolved model of a symmetric matrix or an `Ensemble`, with one row per object.
+
+    ``model.row_of`` gives an object's row by its id.
 
     Args:
         matrix_or_ensemble: R itself, or the `Ensemble` to compute it from.
@@ -42,63 +47,79 @@ def build_model(
         target: Which matrix an ensemble gives: ``"matched"``, ``"normalized"`` or ``"paper"``.
         loss: ``"absolute"`` (Eq. 18) or ``"squared"``.
         object_weights: w, a positive weight per object; all ones in the paper.
+        form: ``"full"`` states every pair. ``"compact"`` has one variable, ``loss``, in their
+            place. ``"auto"`` is full wherever that fits.
+        mutable: Whether R is the mutable Param ``target[k, l]`` of the full form.
     """
-    n_objects = count_objects(matrix_or_ensemble)
-    limit = model_row_limit(check_count(n_clusters, "n_clusters"))
-    if n_objects > limit:
-        raise InputError(
-            f"a model with {n_clusters} clusters holds at most {limit} objects, not {n_objects}: "
-            'the solver "native" needs no model'
-        )
+    compact = _is_compact(form, count_objects(matrix_or_ensemble), n_clusters, mutable)
     problem, index = as_problem(matrix_or_ensemble, n_clusters, target, loss, object_weights)
     if problem.is_degenerate:
         warnings.warn(problem.degeneracy_note(), FcesqpWarning, stacklevel=2)
-    model = formulate(problem)
+    model = formulate(problem, compact, mutable)
+    model.row_of = {name: row for row, name in enumerate(index)}
+    remember_as_built(model, problem, index)
     # P = 1/K is a saddle point, which a solver run outside this package would never leave.
     spread = np.random.default_rng(0).dirichlet(np.ones(problem.n_clusters), problem.n_rows)
     load_membership(model, problem, spread if problem.guess is None else problem.guess)
-    remember_as_built(model, problem, index)
     return model
 
 
 @collector_paused()
-def formulate(problem: Problem) -> pyo.ConcreteModel:
-    """State ``problem`` in Pyomo.
+def formulate(problem: Problem, compact: bool = False, mutable: bool = False) -> pyo.ConcreteModel:
+    """State ``problem`` in Pyomo."""
+    m = pyo.ConcreteModel(name="fuzzy_consensus", doc="Fuzzy consensus clustering (Eq. 18)")
+    m.objects = pyo.RangeSet(0, problem.n_rows - 1, doc="The M objects")
+    m.clusters = pyo.RangeSet(0, problem.n_clusters - 1, doc="The K final clusters")
+    m.membership = pyo.Var(m.objects, m.clusters, bounds=(0, 1), doc="P (Eq. 18-2)")
+    m.row_sum = pyo.Constraint(m.objects, rule=_row_sum, doc="Memberships sum to 1 (Eq. 18-3)")
+    if compact:
+        m.loss = total = pyo.Var(within=pyo.NonNegativeReals, doc="Stands for Eq. 18-1")
+    else:
+        total = _state_pairs(m, problem, mutable)
+    m.objective = pyo.Objective(expr=total, doc=f"The {problem.loss} loss of all pairs (Eq. 18-1)")
+    return m
+
+
+def _state_pairs(m: pyo.ConcreteModel, problem: Problem, mutable: bool) -> Any:
+    """Split each pair's residual into two non-negative parts, and return their total loss.
 
     The M²/2 large expressions are built from Pyomo's nodes, at a fraction of the operators' cost.
     """
-    n, w = problem.n_rows, problem.weights
-    first, second = np.triu_indices(n)
-    target = problem.matrix.tolist()
-
-    m = pyo.ConcreteModel(name="fuzzy_consensus", doc="Fuzzy consensus clustering (Eq. 18)")
-    m.objects = pyo.RangeSet(0, n - 1, doc="The M objects")
-    m.clusters = pyo.RangeSet(0, problem.n_clusters - 1, doc="The K final clusters")
-    m.pairs = pyo.Set(
-        initialize=list(zip(first.tolist(), second.tolist(), strict=True)),
-        dimen=2,
-        doc="The pairs of objects k <= l",
-    )
-
-    m.membership = pyo.Var(m.objects, m.clusters, bounds=(0, 1), doc="P (Eq. 18-2)")
+    first, second = np.triu_indices(problem.n_rows)
+    pairs = list(zip(first.tolist(), second.tolist(), strict=True))
+    target = dict(zip(pairs, problem.matrix[first, second].tolist(), strict=True))
+    m.pairs = pyo.Set(initialize=pairs, dimen=2, doc="The pairs of objects k <= l")
+    if mutable:
+        m.target = target = pyo.Param(m.pairs, initialize=target, mutable=True, doc="R")
     m.over = pyo.Var(m.pairs, within=pyo.NonNegativeReals, doc="Excess of P P' over R (Eq. 18-1)")
     m.under = pyo.Var(m.pairs, within=pyo.NonNegativeReals, doc="Shortfall of P P' (Eq. 18-1)")
     p = [[m.membership[i, j] for j in m.clusters] for i in m.objects]
-
-    m.row_sum = pyo.Constraint(m.objects, rule=_row_sum, doc="Memberships sum to 1 (Eq. 18-3)")
     m.residual = pyo.Constraint(
         m.pairs, rule=partial(_residual, p, target), doc="P P' - R = over - under (Eq. 18-1)"
     )
 
     # A pair k < l stands for both (k, l) and (l, k).
+    w = problem.weights
     cost = (np.where(first == second, 1, 2) * w[first] * w[second]).tolist()
     parts = zip(cost * 2, [*m.over.values(), *m.under.values()], strict=True)
     if problem.loss == "absolute":
-        total = LinearExpression(list(map(MonomialTermExpression, parts)))
-    else:
-        total = SumExpression([c * part * part for c, part in parts])
-    m.objective = pyo.Objective(expr=total, doc=f"The {problem.loss} loss of all pairs (Eq. 18-1)")
-    return m
+        return LinearExpression(list(map(MonomialTermExpression, parts)))
+    return SumExpression([c * part * part for c, part in parts])
+
+
+def _is_compact(form: str, n_objects: int, n_clusters: int, mutable: bool) -> bool:
+    check_choice(form, "form", ("auto", "full", "compact"))
+    limit = model_row_limit(check_count(n_clusters, "n_clusters"))
+    if mutable and form == "compact":
+        raise InputError("mutable=True needs the full form, in which R is stated")
+    if n_objects > limit and (form == "full" or mutable):
+        raise InputError(
+            f"the full form with {n_clusters} clusters holds at most {limit} objects, not "
+            f'{n_objects}: use form="compact"' + ", without mutable" * mutable
+        )
+    remedy = 'fc.consensus takes constraints at any size, and its solver "native" needs no model'
+    check_limit(n_objects, MAX_MATRIX_ROWS, "objects in a model", remedy)
+    return form == "compact" or n_objects > limit
 
 
 def _row_sum(m: pyo.ConcreteModel, i: int) -> EqualityExpression:
@@ -106,7 +127,7 @@ def _row_sum(m: pyo.ConcreteModel, i: int) -> EqualityExpression:
 
 
 def _residual(p: Any, target: Any, m: pyo.ConcreteModel, a: int, b: int) -> EqualityExpression:
-    """Σ_j p[a][j] p[b][j] − R[a][b] = over[a, b] − under[a, b]."""
+    """Σ_j p[a][j] p[b][j] − R[a, b] = over[a, b] − under[a, b]."""
     fitted = map(ProductExpression, zip(p[a], p[b], strict=True))
     split = LinearExpression([m.over[a, b], MonomialTermExpression((-1, m.under[a, b]))])
-    return EqualityExpression((SumExpression([*fitted, -target[a][b]]), split))
+    return EqualityExpression((SumExpression([*fitted, -target[a, b]]), split))

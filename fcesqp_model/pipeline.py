@@ -152,6 +152,7 @@ def solve_blocks(
     if rows.cells is not None:
         with timed(timings, "objective"):
             objective, error = whole_objective(sample, target, found.sampled, loss)
+        solution = solution.for_representatives()
 
     fit = Fit(
         n_objects=blocks.n_objects,

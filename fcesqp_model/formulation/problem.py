@@ -19,6 +19,7 @@ class Problem:
         loss: ``"absolute"`` (Eq. 18) or ``"squared"``.
         guess: The members' aligned mean, n × K, when R came from an ensemble. It is the first
             start, and settles which of the P with the same P Pᵀ is meant.
+        factor: B, with R = B Bᵀ, when R came from an ensemble.
     """
 
     matrix: np.ndarray
@@ -26,6 +27,7 @@ class Problem:
     weights: np.ndarray
     loss: str = "absolute"
     guess: np.ndarray | None = None
+    factor: np.ndarray | None = None
 
     @property
     def n_rows(self) -> int:
@@ -61,6 +63,26 @@ class Problem:
             residual -= self.matrix[rows]
             total += self.weights[rows] @ pair_loss(residual, self.loss) @ self.weights
         return float(total)
+
+    def smoothed(self, membership: np.ndarray, width: float) -> tuple[float, np.ndarray]:
+        """Eq. 18-1 and its n × K gradient, with |r| made a parabola where it is below ``width``.
+
+        That is Huber's loss over ``width``, within width/2 of |r|. Squared loss is left as it is.
+        """
+        total, gradient = 0.0, np.empty_like(membership)
+        weighted = self.weights[:, None] * membership
+        for first in range(0, self.n_rows, _BLOCK):
+            rows = slice(first, first + _BLOCK)
+            residual = membership[rows] @ membership.T
+            residual -= self.matrix[rows]
+            if self.loss == "absolute":
+                slope = np.clip(residual / width, -1, 1)
+                losses = slope * (residual - slope * (width / 2))
+            else:
+                slope, losses = 2 * residual, residual**2
+            total += self.weights[rows] @ losses @ self.weights
+            gradient[rows] = 2 * self.weights[rows, None] * (slope @ weighted)
+        return float(total), gradient
 
 
 def pair_loss(residual: np.ndarray, loss: str) -> np.ndarray:

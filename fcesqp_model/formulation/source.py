@@ -23,6 +23,7 @@ from .problem import LOSSES, Problem
 
 _MAX_MODEL_ROWS = 1000
 _MAX_MODEL_PRODUCTS = 4_000_000
+_LEAST, _MOST = -1.0, 1.5  # correlations pass, but counts of agreement do not
 _ASYMMETRY = 1e-6  # relative to the largest entry; allows for float32 and printed decimals
 
 
@@ -56,7 +57,8 @@ def ensemble_problem(
     rows = reduce_objects(blocks, sample, target, limits)
     # The literal RFCo ties a great many answers. A guess would pass itself off as the optimum.
     guess = None if kind == "paper" else rows.votes
-    return target, rows, Problem(coassociation(rows.factor), n_clusters, rows.counts, loss, guess)
+    matrix = coassociation(rows.factor)
+    return target, rows, Problem(matrix, n_clusters, rows.counts, loss, guess, rows.factor)
 
 
 def as_problem(
@@ -103,6 +105,12 @@ def _check_matrix(source: Any) -> np.ndarray:
         raise InputError(
             f"the matrix must be symmetric, but ({row}, {column}) is {matrix[row, column]:g} "
             f"and ({column}, {row}) is {matrix[column, row]:g}"
+        )
+    if (most := matrix.max()) > _MOST or matrix.min() < _LEAST - _ASYMMETRY:
+        remedy = f"divide it by {most:g}" if matrix.min() >= 0 else "rescale it"
+        raise InputError(
+            f"the matrix runs from {matrix.min():g} to {most:g}, but co-associations lie in "
+            f"[0, 1]: {remedy}, so that 1 means always together and 0 never"
         )
     symmetric = np.add(matrix, matrix.T, out=difference)
     symmetric /= 2

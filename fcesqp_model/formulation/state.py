@@ -39,6 +39,12 @@ def read_membership(model: pyo.ConcreteModel) -> np.ndarray:
     return np.array(values, dtype=np.float64).reshape(len(model.objects), len(model.clusters))
 
 
+def loss_variable(model: pyo.ConcreteModel) -> Any:
+    """The variable that stands for Eq. 18-1 in a compact model, or None in a full one."""
+    record = getattr(model, "_as_built", None)
+    return model.component("loss") if record is not None and record.is_compact else None
+
+
 def dual_suffix(model: pyo.ConcreteModel) -> pyo.Suffix | None:
     """``model.dual``, if the model asks for duals in Pyomo's usual way."""
     suffix = model.component("dual")
@@ -49,20 +55,6 @@ def row_sum_duals(model: pyo.ConcreteModel, dual_of: Callable[[Any], float | Non
     """``dual_of`` each object's row sum; NaN where there is none."""
     rows = model.component("row_sum") or {}
     return np.array([dual_of(rows[i]) if i in rows else None for i in model.objects], np.float64)
-
-
-def read_all_duals(model: pyo.ConcreteModel) -> list[float | None] | None:
-    """The suffix's value for each constraint, in a form that can pass between processes."""
-    if (suffix := dual_suffix(model)) is None:
-        return None
-    return [suffix.get(row) for row in model.component_data_objects(pyo.Constraint)]
-
-
-def load_all_duals(model: pyo.ConcreteModel, duals: list[float | None] | None) -> None:
-    if (suffix := dual_suffix(model)) is not None:
-        suffix.clear()
-        pairs = zip(model.component_data_objects(pyo.Constraint), duals or [], strict=False)
-        suffix.update((row, dual) for row, dual in pairs if dual is not None)
 
 
 def load_values(variables: Iterable[Any], values: Iterable[float]) -> None:
@@ -76,6 +68,9 @@ def load_membership(model: pyo.ConcreteModel, problem: Problem, membership: np.n
     """Set the memberships that are not fixed, and the auxiliaries that follow from them."""
     load_values(model.membership.values(), membership.ravel().tolist())
     held = read_membership(model)
+    if (loss := loss_variable(model)) is not None:
+        load_values([loss], [problem.objective(held)])
+        return
     residual = (held @ held.T - problem.matrix)[np.triu_indices(len(held))]
     for name, values in (("over", residual), ("under", -residual)):
         if (part := model.component(name)) is not None:
@@ -129,6 +124,10 @@ class AsBuilt:
     index: pd.Index
     expressions: dict[str, list[Any]]
 
+    @property
+    def is_compact(self) -> bool:
+        return "residual" not in self.expressions
+
 
 def remember_as_built(model: pyo.ConcreteModel, problem: Problem, index: pd.Index) -> None:
     components = model.component_objects((pyo.Constraint, pyo.Objective))
@@ -164,7 +163,7 @@ def find_edits(model: pyo.ConcreteModel) -> dict[str, str]:
     for component in model.component_objects((pyo.Constraint, pyo.Objective), active=True):
         if component.name not in built:
             edits[component.name] = "added"
-    bounds = {"membership": (0, 1), "over": (0, None), "under": (0, None)}
+    bounds = {"membership": (0, 1), "over": (0, None), "under": (0, None), "loss": (0, None)}
     for component in model.component_objects(pyo.Var):
         if (expected := bounds.get(component.name)) is None:
             edits[component.name] = "added"

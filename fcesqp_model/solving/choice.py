@@ -27,7 +27,10 @@ def choose_solver(solver: str | Solver, instance: Instance, n_distinct: int = 0)
         is_small = max(n_rows, n_distinct) <= _IPOPT_ROWS and n_rows * k <= _IPOPT_MEMBERSHIPS
         solver = "scip" if instance.needs_integers else "ipopt" if edits or is_small else "native"
     back_end = get_solver(solver)
-    check_rows(back_end, n_rows, k, constrained=bool(edits))
+    if not instance.is_compact:
+        check_rows(back_end, n_rows, k, constrained=bool(edits))
+    elif isinstance(back_end, ModelSolver) and not back_end.takes_compact:
+        raise SolverError(f'{back_end.name} needs the full form: use solver="native" or "ipopt"')
     if edits and not isinstance(back_end, ModelSolver):
         listed = ", ".join(edits[:5]) + (f" and {len(edits) - 5} more" if len(edits) > 5 else "")
         raise SolverError(f'{back_end.name} cannot honour {listed}: use solver="ipopt"')

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
+from ..formulation.multipliers import Multipliers
 from ..formulation.problem import Problem
 from ..formulation.source import model_row_limit
 
@@ -47,8 +48,10 @@ class Task:
         log: Whether to show the solver's own log.
         report: To be called with the current objective as the solver goes, where it can.
         model: For a `ModelSolver`, the Pyomo model, with the start loaded into its variables.
-        warm: Whether the start is already close to a minimum.
+        warm: Whether the start is already close to a minimum of the model, edits included.
         edited: Whether the model is more than Eq. 18, through edits or side constraints.
+        multipliers: Those known at a warm start: native's, which leave out ``residual``, or those
+            of the model's last solve.
     """
 
     problem: Problem
@@ -60,6 +63,7 @@ class Task:
     model: Any = None
     warm: bool = False
     edited: bool = False
+    multipliers: Multipliers | None = None
 
     def seconds_left(self) -> float | None:
         return None if self.deadline is None else max(self.deadline - time.monotonic(), 0.0)
@@ -80,6 +84,7 @@ class Outcome:
         duals: The objective's rate of change with the right-hand side of each row sum.
         bound: A proven bound on the global optimum.
         compile_seconds: The part of the run spent on translating the model.
+        multipliers: Those of all constraints and bounds that the solver has them for.
     """
 
     membership: np.ndarray
@@ -89,6 +94,7 @@ class Outcome:
     duals: np.ndarray | None = None
     bound: float | None = None
     compile_seconds: float = 0.0
+    multipliers: Multipliers | None = None
 
 
 class Solver(ABC):
@@ -113,7 +119,15 @@ class ModelSolver(Solver):
 
     It leaves its point in the model's variables, and raises `SolverError`, naming the component,
     for anything that it cannot honour.
+
+    Attributes:
+        takes_compact: Whether it ties the variable ``loss`` of a compact model to Eq. 18-1.
+        takes_integers: Whether it chooses ``assigned`` itself. For the others, the driver chooses
+            the labels, fixes ``assigned``, and states that each label's membership leads.
     """
+
+    takes_compact: ClassVar[bool] = False
+    takes_integers: ClassVar[bool] = False
 
     def row_limit(self, n_clusters: int) -> int:
         limit = model_row_limit(n_clusters)

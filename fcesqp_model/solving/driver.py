@@ -11,6 +11,7 @@ from .._support.arguments import as_generator
 from .._support.progress import progress_bar
 from ..errors import FcesqpWarning
 from ..formulation.problem import Problem
+from .certificate import Certificate
 from .choice import choose_solver
 from .contract import ModelSolver, Outcome, Solver
 from .instance import Instance, Point
@@ -32,7 +33,8 @@ def solve_instance(
     if problem.n_clusters == 1 and not instance.edits:
         only = instance.evaluate(np.ones((problem.n_rows, 1)))
         outcome = Outcome(only.membership, "globally_optimal", "one cluster leaves no choice", 0)
-        return report_run(solver, only, only, outcome, {}, [(0.0, only.objective)]), only
+        solution = report_run(solver, only, only, outcome, {}, [(0.0, only.objective)])
+        return _certified(instance, solution), only
 
     starts = plan_starts(instance, start, settings.n_init, solver.name == "native", rng)
     runs = _run_all(instance, solver, starts, settings)
@@ -41,21 +43,32 @@ def solve_instance(
         runs.append(best := held)
     solution, point = best[0], instance.rotate(best[1])
 
-    cut_short = any(run.status == "time_limit" for run, _ in runs)
-    status = "time_limit" if cut_short and solution.status == "locally_optimal" else solution.status
+    cut_short = any(run.solver_status == "time_limit" for run, _ in runs)
+    status = (
+        "time_limit"
+        if cut_short and solution.solver_status == "locally_optimal"
+        else solution.solver_status
+    )
     stages = dict.fromkeys(stage for run, _ in runs for stage in run.timings)
     solution = replace(
         solution,
         membership=point.membership,
         objective=point.objective,
         violation=point.violation,
-        status=status,
+        solver_status=status,
         timings={stage: sum(run.timings.get(stage, 0) for run, _ in runs) for stage in stages},
     )
     if not instance.edits and _uniform_is_optimal(problem, solution):
         warnings.warn(note := problem.degeneracy_note(), FcesqpWarning, stacklevel=5)
         solution = replace(solution, notes=(note,))
-    return solution, point
+    return _certified(instance, solution), point
+
+
+def _certified(instance: Instance, solution: Solution) -> Solution:
+    if not instance.restricts_eq_18:
+        return solution
+    certificate = Certificate(instance.problem, solution.membership, bool(instance.edits))
+    return replace(solution, certificate=certificate)
 
 
 def _run_all(
@@ -96,8 +109,12 @@ def _hold_labels(instance: Instance, solver: Solver, best: Run, settings: Settin
     if point.rank[0] > best[1].rank[0]:
         return None
     # Holding labels narrows the search, so what was proved there is not proved of the whole.
-    status = "locally_optimal" if solution.status == "globally_optimal" else solution.status
-    return replace(solution, status=status, bound=best[0].bound), point
+    status = (
+        "locally_optimal"
+        if solution.solver_status == "globally_optimal"
+        else solution.solver_status
+    )
+    return replace(solution, solver_status=status, solver_bound=best[0].solver_bound), point
 
 
 def _uniform_is_optimal(problem: Problem, solution: Solution) -> bool:
@@ -105,4 +122,4 @@ def _uniform_is_optimal(problem: Problem, solution: Solution) -> bool:
     if problem.is_degenerate:
         return True
     uniform = problem.objective(np.full_like(solution.membership, 1 / problem.n_clusters))
-    return solution.status.endswith("optimal") and uniform <= 1.01 * solution.objective
+    return solution.solver_status.endswith("optimal") and uniform <= 1.01 * solution.objective

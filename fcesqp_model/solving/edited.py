@@ -12,6 +12,7 @@ from ..formulation.state import (
     as_built,
     find_edits,
     load_values,
+    loss_variable,
     non_algebraic,
     read_membership,
     value_of,
@@ -57,6 +58,15 @@ class EditedInstance(Instance):
     def needs_integers(self) -> bool:
         return any(not (v.fixed or v.is_continuous()) for v in self.variables)
 
+    @property
+    def restricts_eq_18(self) -> bool:
+        narrowing = ("added", "fixed", "given other bounds or another domain")
+        return all(how in narrowing for how in self.changes.values()) and all(
+            v.value >= 0 if v.fixed else v.lb is not None and v.lb >= 0
+            for name in ("membership", "over", "under")
+            for v in (self.model.component(name) or {}).values()
+        )
+
     def model_at(self, membership: np.ndarray) -> pyo.ConcreteModel:
         load_values(self.variables, self.initial)
         return super().model_at(membership)
@@ -98,6 +108,8 @@ class EditedInstance(Instance):
         for i, expression in enumerate(as_built(model).expressions["row_sum"]):
             if i in rows and rows[i].active and rows[i].expr is expression:
                 _normalise([model.membership[i, j] for j in model.clusters])
+        if (loss := loss_variable(model)) is not None:
+            load_values([loss], [self.problem.objective(read_membership(model))])
         return Point(
             read_membership(model),
             value_of(self.objective),

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..formulation.constraints import SideConstraints
+from ..formulation.multipliers import Multipliers
 from ..formulation.problem import Problem
 from ..simplex import project_rows
 from .contract import FEASIBILITY_TOLERANCE
@@ -23,7 +24,7 @@ class Point:
     Attributes:
         sense: 1 if the objective is minimised, and -1 if it is maximised.
         values: Those of all variables of an edited model.
-        duals: Those of all constraints of a model that has the suffix ``dual``.
+        multipliers: Those that the solver found there.
     """
 
     membership: np.ndarray
@@ -31,7 +32,7 @@ class Point:
     violation: float
     sense: int = 1
     values: list[float] | None = None
-    duals: list[float | None] | None = None
+    multipliers: Multipliers | None = None
 
     @property
     def rank(self) -> tuple[float, float]:
@@ -54,8 +55,17 @@ class Instance:
         return [] if self.constraints is None else self.constraints.stated
 
     @property
+    def is_compact(self) -> bool:
+        return self.given_model is not None and self.given_model._as_built.is_compact
+
+    @property
     def needs_integers(self) -> bool:
         return False
+
+    @property
+    def restricts_eq_18(self) -> bool:
+        """Whether the objective is Eq. 18-1, on no more points than Eq. 18 allows."""
+        return True
 
     @cached_property
     def model(self) -> Any:
@@ -117,4 +127,4 @@ class Instance:
         rotated = rotate_back(self.problem, point.membership, point.objective)
         if rotated is point.membership:
             return point
-        return replace(self.evaluate(rotated), duals=point.duals)
+        return replace(self.evaluate(rotated), multipliers=point.multipliers)

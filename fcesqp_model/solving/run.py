@@ -13,6 +13,7 @@ import pandas as pd
 
 from .._support.timing import timed
 from ..errors import SolverError
+from ..formulation.multipliers import Multipliers
 from ..formulation.problem import Problem
 from .contract import ModelSolver, Outcome, Solver, Status, Task
 from .instance import Instance, Point
@@ -76,13 +77,15 @@ def run_once(
         margin = _CONVERGENCE_ERROR * (abs(first.objective) + problem.weights.sum() ** 2)
         if point.rank[0] > 0 or not abs(point.objective - first.objective) <= margin:
             message = "; ".join(filter(None, [outcome.message, "the start was better and is kept"]))
-            outcome = replace(outcome, message=message, duals=None)
+            outcome = replace(outcome, message=message, duals=None, multipliers=None)
         point = first
     report(point.objective)
-    if outcome.duals is not None and task.model is not None:
-        from ..formulation.state import read_all_duals
+    multipliers = outcome.multipliers
+    if multipliers is None and outcome.duals is not None and task.model is not None:
+        from ..formulation.state import dual_suffix
 
-        point = replace(point, duals=read_all_duals(task.model))  # the next run overwrites them
+        multipliers = Multipliers.of((dual_suffix(task.model) or {}).items())
+    point = replace(point, multipliers=multipliers)
     return report_run(solver, first, point, outcome, timings, trace), point
 
 
@@ -99,14 +102,14 @@ def report_run(
         membership=last.membership,
         objective=last.objective,
         solver=solver.name,
-        status=outcome.status,
+        solver_status=outcome.status,
         message=outcome.message,
         violation=last.violation,
         start_objective=first.objective,
         iterations=outcome.iterations,
         timings=timings,
         duals=outcome.duals,
-        bound=outcome.bound,
+        solver_bound=outcome.bound,
         trace=np.array(trace),
         index=pd.RangeIndex(len(last.membership)),
     )

@@ -8,6 +8,7 @@ from .._support.arguments import Seed, check_n_clusters
 from ..ensemble import Ensemble
 from ..errors import InputError
 from ..formulation.constraints import SideConstraints
+from ..formulation.multipliers import load_multipliers
 from ..formulation.source import as_problem, count_objects
 from .choice import check_rows
 from .contract import Solver
@@ -90,7 +91,7 @@ def solve_model(
         settings: ``n_init``, ``time_limit``, ``random_state``, ``solver_options``, ``log``,
             ``progress`` and ``n_jobs``, as for `solve_matrix`.
     """
-    from ..formulation.state import as_built, load_all_duals, load_values, read_membership
+    from ..formulation.state import as_built, load_values, read_membership
     from .edited import EditedInstance
 
     checked, whole = Settings(solver, **settings), EditedInstance.of(model)
@@ -98,7 +99,7 @@ def solve_model(
         start = read_membership(model)
     instance = whole if whole.edits else Instance(whole.problem, given_model=model)
     solution, point = solve_instance(instance, checked, start)
-    load_all_duals(model, point.duals)
+    load_multipliers(model, point.multipliers)
     if point.values is None:
         solution = replace(solution, violation=whole.evaluate_start(point.membership).violation)
     else:

@@ -75,7 +75,7 @@ def test_contradictory_or_malformed_requests_name_their_cause(asked, cause):
 
 def test_every_object_may_be_known():
     found = fc.solve_matrix(np.eye(2), 2, known={0: 1, 1: 0})
-    assert (found.status, list(found.labels), found.objective) == ("locally_optimal", [1, 0], 0)
+    assert (found.status, list(found.labels), found.objective) == ("globally_optimal", [1, 0], 0)
 
 
 def test_a_solver_that_would_ignore_them_refuses():
