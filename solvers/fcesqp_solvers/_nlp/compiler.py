@@ -6,18 +6,11 @@ from typing import Any
 
 import numpy as np
 import pyomo.environ as pyo
-from pyomo.core.expr import (
-    EqualityExpression,
-    LinearExpression,
-    MonomialTermExpression,
-    ProductExpression,
-    SumExpression,
-    identify_variables,
-)
-from pyomo.repn import generate_standard_repn
+from pyomo.core.expr import EqualityExpression
 
 from fcesqp_model.errors import SolverError
 from fcesqp_model.formulation.state import active_objective, non_algebraic
+from fcesqp_model.formulation.terms import Terms, free_variables
 from fcesqp_model.solving.contract import FEASIBILITY_TOLERANCE
 
 from .program import Linear, Products, Program
@@ -49,7 +42,7 @@ def compile_model(
     if others := non_algebraic(model):
         raise SolverError(f"{solver} cannot honour {', '.join(others)}: it is not algebraic")
     variables = [v for v in model.component_data_objects(pyo.Var) if not v.fixed]
-    terms = _Terms(variables)
+    terms = Terms(variables)
     constraints, impossible = [], []
     row_bounds: list[float] = []
     for constraint in model.component_data_objects(pyo.Constraint, active=True):
@@ -69,8 +62,8 @@ def compile_model(
     objective = active_objective(model)
     terms.add_row((objective.expr, int(objective.sense) / unit))
 
-    linear, products = _table(terms.linear, 3), _table(terms.products, 4)
-    inside = [terms.column[id(v)] for e in terms.rest.values() for v in _free_variables(e)]
+    linear, products = terms.tables()
+    inside = [terms.column[id(v)] for e in terms.rest.values() for v in free_variables(e)]
     used = np.zeros(len(variables), dtype=bool)
     used[np.concatenate([linear[1], *products[1:3], np.array(inside, dtype=np.intp)])] = True
     variables, column = [variables[i] for i in np.flatnonzero(used)], np.cumsum(used) - 1
@@ -103,79 +96,6 @@ def refuse_integers(variables: Iterable[Any], solver: str) -> None:
     for variable in variables:
         if not (variable.fixed or variable.is_continuous()):
             raise SolverError(f'{solver} cannot honour the integer {variable.name}: use "scip"')
-
-
-class _Terms:
-    """Collects rows as flat lists: (row, column, coefficient) and (row, left, right, coefficient).
-
-    Sums of variables and of their products, which is all of Eq. 18, are read directly. That is
-    several times as fast as Pyomo's general routine, which takes everything else.
-    """
-
-    def __init__(self, variables: list[Any]) -> None:
-        self.column = {id(variable): i for i, variable in enumerate(variables)}
-        self.constant: list[float] = []
-        self.linear: list[float] = []
-        self.products: list[float] = []
-        self.rest: dict[int, Any] = {}
-
-    def add_row(self, *parts: tuple[Any, float]) -> bool:
-        """Add Σ scale · expression as a new row, and say whether any variable is in it."""
-        row, before = len(self.constant), len(self.linear) + len(self.products)
-        self.constant.append(0.0)
-        for expression, scale in parts:
-            self._add(row, expression, scale)
-        return len(self.linear) + len(self.products) > before or row in self.rest
-
-    def _add(self, row: int, expression: Any, scale: float) -> None:
-        column = self.column.get
-        is_sum = expression.__class__ is SumExpression or expression.__class__ is LinearExpression
-        for term in expression.args if is_sum else (expression,):
-            kind = term.__class__
-            if kind is ProductExpression:
-                left, right = term.args
-                a, b = column(id(left)), column(id(right))
-                if a is not None and b is not None:
-                    self.products += (row, a, b, scale)
-                    continue
-            elif kind is MonomialTermExpression:
-                factor, variable = term.args
-                if factor.__class__ in (float, int) and (a := column(id(variable))) is not None:
-                    self.linear += (row, a, scale * factor)
-                    continue
-            elif kind is float or kind is int:
-                self.constant[row] += scale * term
-                continue
-            elif (a := column(id(term))) is not None:
-                self.linear += (row, a, scale)
-                continue
-            elif kind is SumExpression or kind is LinearExpression:
-                self._add(row, term, scale)
-                continue
-            self._add_general(row, term, scale)
-
-    def _add_general(self, row: int, term: Any, scale: float) -> None:
-        for variable in _free_variables(term):
-            if id(variable) not in self.column:
-                raise SolverError(f"the variable {variable.name} is not part of the model")
-        form, column = generate_standard_repn(term, quadratic=True), self.column
-        self.constant[row] += scale * form.constant
-        for variable, factor in zip(form.linear_vars, form.linear_coefs, strict=True):
-            self.linear += (row, column[id(variable)], scale * factor)
-        for (left, right), factor in zip(form.quadratic_vars, form.quadratic_coefs, strict=True):
-            self.products += (row, column[id(left)], column[id(right)], scale * factor)
-        if form.nonlinear_expr is not None:
-            self.rest[row] = self.rest.get(row, 0) + scale * form.nonlinear_expr
-
-
-def _free_variables(expression: Any) -> Any:
-    return identify_variables(expression, include_fixed=False)
-
-
-def _table(flat: list[float], width: int) -> list[np.ndarray]:
-    """The columns of a flat table: indices, and last the coefficients."""
-    table = np.fromiter(flat, np.float64, len(flat)).reshape(-1, width).T
-    return [*np.ascontiguousarray(table[:-1], dtype=np.intp), table[-1].copy()]
 
 
 def _bounds(variables: list[Any], solver: str) -> tuple[np.ndarray, np.ndarray]:

@@ -1,0 +1,107 @@
+"""Pyomo expressions as tables of constant, linear and quadratic terms."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from pyomo.core.expr import (
+    LinearExpression,
+    MonomialTermExpression,
+    NegationExpression,
+    ProductExpression,
+    SumExpression,
+    identify_variables,
+    is_fixed,
+    value,
+)
+from pyomo.repn import generate_standard_repn
+
+from ..errors import SolverError
+
+
+class Terms:
+    """Collects rows of terms in ``variables``, whose positions are the columns.
+
+    Sums of variables and of their products, which is all of Eq. 18, are read directly. That is
+    several times as fast as Pyomo's general routine, which takes everything else.
+
+    Attributes:
+        constant: Each row's constant.
+        rest: The part of a row that is beyond quadratic, if it has one.
+    """
+
+    def __init__(self, variables: list[Any]) -> None:
+        self.column = {id(variable): i for i, variable in enumerate(variables)}
+        self.constant: list[float] = []
+        self.rest: dict[int, Any] = {}
+        self._linear: list[float] = []
+        self._products: list[float] = []
+
+    def add_row(self, *parts: tuple[Any, float]) -> bool:
+        """Add Σ scale · expression as a new row, and say whether any variable is in it."""
+        row, before = len(self.constant), len(self._linear) + len(self._products)
+        self.constant.append(0.0)
+        for expression, scale in parts:
+            self._add(row, expression, scale)
+        return len(self._linear) + len(self._products) > before or row in self.rest
+
+    def tables(self) -> tuple[list[np.ndarray], list[np.ndarray]]:
+        """The terms as [row, column, coefficient] and [row, left, right, coefficient]."""
+        return _table(self._linear, 3), _table(self._products, 4)
+
+    def _add(self, row: int, expression: Any, scale: float) -> None:
+        column = self.column.get
+        is_sum = expression.__class__ is SumExpression or expression.__class__ is LinearExpression
+        for term in expression.args if is_sum else (expression,):
+            kind = term.__class__
+            if kind is ProductExpression:
+                left, right = term.args
+                a, b = column(id(left)), column(id(right))
+                if a is not None and b is not None:
+                    self._products += (row, a, b, scale)
+                elif is_fixed(left):
+                    self._add(row, right, scale * value(left))
+                else:
+                    self._add_general(row, term, scale)
+            elif kind is MonomialTermExpression and (a := column(id(term.args[1]))) is not None:
+                factor = term.args[0]
+                self._linear += (
+                    row,
+                    a,
+                    scale * (factor if type(factor) is float else value(factor)),
+                )
+            elif kind is float or kind is int:
+                self.constant[row] += scale * term
+            elif (a := column(id(term))) is not None:
+                self._linear += (row, a, scale)
+            elif kind is SumExpression or kind is LinearExpression:
+                self._add(row, term, scale)
+            elif kind is NegationExpression:
+                self._add(row, term.args[0], -scale)
+            elif is_fixed(term):
+                self.constant[row] += scale * value(term)
+            else:
+                self._add_general(row, term, scale)
+
+    def _add_general(self, row: int, term: Any, scale: float) -> None:
+        for variable in free_variables(term):
+            if id(variable) not in self.column:
+                raise SolverError(f"the variable {variable.name} is not part of the model")
+        form, column = generate_standard_repn(term, quadratic=True), self.column
+        self.constant[row] += scale * form.constant
+        for variable, factor in zip(form.linear_vars, form.linear_coefs, strict=True):
+            self._linear += (row, column[id(variable)], scale * factor)
+        for (left, right), factor in zip(form.quadratic_vars, form.quadratic_coefs, strict=True):
+            self._products += (row, column[id(left)], column[id(right)], scale * factor)
+        if form.nonlinear_expr is not None:
+            self.rest[row] = self.rest.get(row, 0) + scale * form.nonlinear_expr
+
+
+def free_variables(expression: Any) -> Iterator[Any]:
+    return identify_variables(expression, include_fixed=False)
+
+
+def _table(flat: list[float], width: int) -> list[np.ndarray]:
+    """The columns of a flat table: indices, and last the coefficients."""
+    table = np.fromiter(flat, np.float64, len(flat)).reshape(-1, width).T
+    return [*np.ascontiguousarray(table[:-1], dtype=np.intp), table[-1].copy()]
