@@ -38,7 +38,7 @@ def consensus_range(
         raise InputError("a range of K needs an ensemble in memory, not a Dask collection")
     ensemble = as_ensemble(ensemble) if weights is None else Ensemble(ensemble, weights=weights)
     counts = _check_counts(n_clusters, ensemble.n_objects)
-    ensembles = {k: _runs_with(ensemble, k) if own_runs else ensemble for k in counts}
+    ensembles = {k: runs_with(ensemble, k) if own_runs else ensemble for k in counts}
 
     results: dict[int, Consensus] = {}
     previous = None
@@ -62,7 +62,8 @@ def _check_counts(n_clusters: Any, n_objects: int) -> list[int]:
     raise InputError(f"n_clusters must list the K to try, as range(2, 9) does, not {n_clusters!r}")
 
 
-def _runs_with(ensemble: Ensemble, k: int) -> Ensemble:
+def runs_with(ensemble: Ensemble, k: int) -> Ensemble:
+    """The members that have ``k`` clusters."""
     sizes = [member.n_clusters for member in ensemble.members]
     if k not in sizes:
         present = ", ".join(map(str, sorted(set(sizes))))

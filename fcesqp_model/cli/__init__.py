@@ -14,6 +14,7 @@ from ..errors import FcesqpError, FcesqpWarning, InputError
 COMMANDS = (
     "solve",
     "cluster",
+    "predict",
     "model",
     "compare",
     "solvers",

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from . import common
+from . import common, job
 from .solver_options import (
     add_constraint_arguments,
     add_solver_arguments,
@@ -20,14 +20,7 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "-k",
-        "--n-clusters",
-        type=common.cluster_count,
-        required=True,
-        metavar="K",
-        help="the number of clusters, or auto",
-    )
+    common.add_count_argument(parser, ranges=True)
     add_table_arguments(parser)
     group = parser.add_argument_group("ensemble")
     group.add_argument(
@@ -50,6 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar=("LEAST", "MOST"),
         help="the range of the members' cluster counts",
     )
+    job.add_groups_argument(parser)
     common.add_output_arguments(parser)
     add_solver_arguments(parser)
     add_constraint_arguments(parser)
@@ -59,19 +53,18 @@ def run(args: argparse.Namespace) -> int:
     from ..clusterers.columns import validated
     from ..clusterers.generate import EnsembleMaker
     from ..clusterers.recipe import Recipe
-    from ..pipeline import consensus
 
     inputs = table_paths(args)
-    common.check_outputs(args, inputs)
+    job.check_options(args, inputs)
     keywords = solver_keywords(args) | constraint_keywords(args)
-    table, classes = read_table(args)
-    recipe = Recipe(args.n_clusters, args.protocol, args.n_members, args.members, args.k_range)
+    table, labels = read_table(args)
+    k = args.n_clusters[-1] if isinstance(args.n_clusters, range) else args.n_clusters
+    recipe = Recipe(k, args.protocol, args.n_members, args.members, args.k_range)
     maker = EnsembleMaker(recipe, args.jobs)
     ensemble = maker.fit(table, validated(None, table, reset=True, gaps=True), args.seed)
     describe_features(table[maker.columns.names])
-    result = consensus(ensemble, args.n_clusters, **keywords)
-    common.emit(result, args, inputs, None if classes is None else result.scores(classes))
-    return common.exit_status(result)
+    classes, groups = labels.get(args.classes), labels.get(args.groups)
+    return job.solve_and_emit(ensemble, args, inputs, keywords, classes, groups)
 
 
 def add_table_arguments(parser: argparse.ArgumentParser) -> None:
@@ -93,26 +86,26 @@ def add_table_arguments(parser: argparse.ArgumentParser) -> None:
 
 def table_paths(args: argparse.Namespace) -> list[str]:
     """The files that are read, which no output may replace."""
-    return [path for path in (args.data, args.classes) if path]
+    return [args.data, *common.label_sources(args)]
 
 
-def read_table(args: argparse.Namespace) -> tuple[pd.DataFrame, pd.Series | None]:
-    """The table without its ignored and class columns, and the classes if any were named."""
+def read_table(args: argparse.Namespace) -> tuple[pd.DataFrame, dict[str, pd.Series]]:
+    """The table without the columns that are no features, and any classes and groups by source."""
     from ..files import read_classes, read_features
     from ..files.table import find_column
 
-    unchecked = [*args.ignore, args.classes] if args.classes else args.ignore
+    sources = common.label_sources(args)
+    unchecked = [*args.ignore, *sources]
     table = read_features(args.data, unchecked=unchecked, **common.layout_keywords(args))
     left_out = [table.columns[find_column(table, name)] for name in args.ignore]
-    classes = None
-    if args.classes in map(str, table.columns) or (
-        args.classes and not Path(args.classes).is_file()
-    ):
-        classes = table.iloc[:, find_column(table, args.classes)]
-        left_out.append(classes.name)
-    elif args.classes:
-        classes = read_classes(args.classes, table.index)
-    return table.drop(columns=left_out), classes
+    labels = {}
+    for source in sources:
+        if source in map(str, table.columns) or not Path(source).is_file():
+            labels[source] = table.iloc[:, find_column(table, source)]
+            left_out.append(labels[source].name)
+        else:
+            labels[source] = read_classes(source, table.index)
+    return table.drop(columns=left_out), labels
 
 
 def describe_features(features: pd.DataFrame) -> None:

@@ -39,7 +39,7 @@ _JSON_FIELDS = (
 )
 
 
-def add_input_arguments(parser: argparse.ArgumentParser) -> None:
+def add_input_arguments(parser: argparse.ArgumentParser, ranges: bool = False) -> None:
     """The ensemble or matrix to fit, and the problem to make of it."""
     parser.add_argument(
         "files",
@@ -47,14 +47,7 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="one wide file, a file for each member, or a folder (CSV, TSV, xlsx, Parquet, NumPy)",
     )
-    parser.add_argument(
-        "-k",
-        "--n-clusters",
-        type=cluster_count,
-        required=True,
-        metavar="K",
-        help="the number of clusters, or auto",
-    )
+    add_count_argument(parser, ranges)
     group = parser.add_argument_group("input")
     group.add_argument("--matrix", metavar="FILE", help="fit this symmetric matrix instead")
     add_layout_arguments(group)
@@ -93,6 +86,17 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_count_argument(parser: argparse.ArgumentParser, ranges: bool) -> None:
+    parser.add_argument(
+        "-k",
+        "--n-clusters",
+        type=_cluster_counts if ranges else _cluster_count,
+        required=True,
+        metavar="K",
+        help="the number of clusters, " + "a range such as 2-8, " * ranges + "or auto",
+    )
+
+
 def add_layout_arguments(parser: argparse._ActionsContainer) -> None:
     """Answers for tables whose ids or header are not recognised; see `layout_keywords`."""
     parser.add_argument("--id", metavar="COLUMN", help="the column of ids (default: look for one)")
@@ -104,7 +108,7 @@ def add_layout_arguments(parser: argparse._ActionsContainer) -> None:
 
 
 def add_classes_argument(parser: argparse.ArgumentParser) -> None:
-    """True classes to score against; see `read_true_classes`."""
+    """True classes to score against; see `read_labels`."""
     parser.add_argument(
         "--classes",
         metavar="FILE|COLUMN",
@@ -125,13 +129,23 @@ def add_output_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--report", metavar="FILE", help="write a self-contained HTML report")
 
 
-def cluster_count(text: str) -> int | str:
+def _cluster_count(text: str) -> int | str:
     """The value of ``-k``."""
     if text == "auto":
         return text
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"give a whole number of at least 1 or auto, not {text!r}")
     return int(text)
+
+
+def _cluster_counts(text: str) -> int | str | range:
+    """The same, or a range that includes both its ends."""
+    low, _, high = text.partition("-")
+    if not (low.isdecimal() and high.isdecimal()):
+        return _cluster_count(text)
+    if not 1 <= int(low) <= int(high):
+        raise argparse.ArgumentTypeError(f"a range runs upward from at least 1, unlike {text!r}")
+    return range(int(low), int(high) + 1)
 
 
 def layout_keywords(args: argparse.Namespace) -> dict[str, Any]:
@@ -141,7 +155,12 @@ def layout_keywords(args: argparse.Namespace) -> dict[str, Any]:
 
 def input_paths(args: argparse.Namespace) -> list[str]:
     """Every file and folder that the command reads, which no output may replace."""
-    return [path for path in (*args.files, args.matrix, getattr(args, "classes", None)) if path]
+    return [path for path in (*args.files, args.matrix, *label_sources(args)) if path]
+
+
+def label_sources(args: argparse.Namespace) -> list[str]:
+    """The files or columns that ``--classes`` and ``--groups`` name."""
+    return [source for name in ("classes", "groups") if (source := getattr(args, name, None))]
 
 
 def read_input(args: argparse.Namespace) -> Ensemble | pd.DataFrame:
@@ -154,8 +173,7 @@ def read_input(args: argparse.Namespace) -> Ensemble | pd.DataFrame:
         if args.n_clusters == "auto" or args.weights is not None or args.target != "matched":
             raise InputError("-k auto, --weights and --target need an ensemble, not --matrix")
         return read_matrix(args.matrix, **layout_keywords(args))
-    classes = getattr(args, "classes", None)
-    ignore = [*args.ignore, classes] if classes and not Path(classes).is_file() else args.ignore
+    ignore = [*args.ignore, *(name for name in label_sources(args) if not Path(name).is_file())]
     return read_ensemble(
         args.files,
         ignore=ignore,
@@ -176,13 +194,13 @@ def fixed_cluster_count(args: argparse.Namespace, data: Any) -> int:
     return k
 
 
-def read_true_classes(args: argparse.Namespace, index: pd.Index) -> pd.Series | None:
-    """The ``--classes`` of the objects in ``index``, if any were asked for."""
+def read_labels(source: str | None, args: argparse.Namespace, index: pd.Index) -> pd.Series | None:
+    """The ``--classes`` or ``--groups`` of the objects in ``index``, if any were asked for."""
     from ..files import read_classes
 
-    if args.classes is None:
+    if source is None:
         return None
-    return read_classes(args.classes, index, args.files, **layout_keywords(args))
+    return read_classes(source, index, args.files, **layout_keywords(args))
 
 
 def check_outputs(args: argparse.Namespace, inputs: Paths) -> None:
@@ -202,20 +220,18 @@ def emit(
     args: argparse.Namespace,
     inputs: Paths,
     scores: Mapping[str, float] | None = None,
+    groups: pd.Series | None = None,
 ) -> None:
     """Write a result's table, JSON and report as asked, and its summary to standard error."""
     check_outputs(args, inputs)
-    frame = result.to_frame()
-    if frame.index.nlevels == 1:
-        frame = frame.rename_axis("id")
     if args.report:
         from ..report.page import save_report
 
-        save_report(result, args.report, scores)
+        save_report(result, args.report, scores, groups)
     if args.output or not args.json:
-        emit_table(frame, args.output, inputs)
+        emit_table(with_ids(result.to_frame()), args.output, inputs)
     if args.json:
-        print(_to_json(result, frame.index, scores), flush=True)
+        print(json.dumps(json_fields(result, scores), default=str), flush=True)
     print(result.summary(), file=sys.stderr)
     if scores:
         print(describe_scores(scores), file=sys.stderr)
@@ -239,12 +255,17 @@ def emit_table(frame: pd.DataFrame, output: str | Path | None, inputs: Paths) ->
     write_table(frame, output, inputs)
 
 
-def _to_json(result: Any, ids: pd.Index, scores: Mapping[str, float] | None) -> str:
+def with_ids(frame: pd.DataFrame) -> pd.DataFrame:
+    """A table of objects whose index is written as the column ``id``."""
+    return frame.rename_axis("id") if frame.index.nlevels == 1 else frame
+
+
+def json_fields(result: Any, scores: Mapping[str, float] | None) -> dict[str, Any]:
     """The fields that this kind of result has, with null for numbers that JSON lacks."""
     import numpy as np
 
     fields = {name: getattr(result, name) for name in _JSON_FIELDS if hasattr(result, name)}
-    fields["ids"] = ids
+    fields["ids"] = result.index
     if hasattr(result, "ensemble"):
         fields["members"] = result.ensemble.names
     if getattr(result, "k_scores", None) is not None:
@@ -260,7 +281,8 @@ def _to_json(result: Any, ids: pd.Index, scores: Mapping[str, float] | None) -> 
             array = np.where(np.isfinite(array), array, np.array(None))
         return array.tolist()
 
-    return json.dumps(plain(fields), default=str)
+    modes = {"modes": [mode.members for mode in result.modes]} if hasattr(result, "modes") else {}
+    return plain(fields) | modes
 
 
 def _weights(text: str) -> list[float] | dict[str, float]:

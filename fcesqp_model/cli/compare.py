@@ -86,7 +86,7 @@ def _compare_methods(args: argparse.Namespace) -> Any:
         if getattr(args, name) != default:
             raise InputError(f"--{name.replace('_', '-')} cannot be used with --methods")
     ensemble = common.read_input(args)
-    classes = common.read_true_classes(args, ensemble.index)
+    classes = common.read_labels(args.classes, args, ensemble.index)
     k = common.fixed_cluster_count(args, ensemble)
     return compare_methods(ensemble, k, args.methods, classes, random_state=args.seed)
 

@@ -58,7 +58,8 @@ def run(args: argparse.Namespace) -> int:
 
     inputs = table_paths(args)
     _check_outputs(args, inputs)
-    table, classes = read_table(args)
+    table, labels = read_table(args)
+    classes = labels.get(args.classes)
     counts = {name: getattr(args, name) for name in _COUNTS}
     search = NSGAFuzzyCMeans(**counts, index_on=args.index_on, random_state=args.seed).fit(table)
     describe_features(table[search.features_])

@@ -7,7 +7,7 @@ import sys
 from typing import Any
 
 from ..errors import InputError
-from . import common
+from . import common, job
 from .solver_options import (
     add_constraint_arguments,
     add_solver_arguments,
@@ -16,12 +16,17 @@ from .solver_options import (
 )
 
 _FILE_OPTIONS = ("files", "n_clusters", "noise", "output")
+_ENSEMBLE_OPTIONS = ("report", "own_runs", "groups", "save")
 _TABLE_OPTIONS = ("id", "header", "ignore", "classes", "json")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    common.add_input_arguments(parser)
+    common.add_input_arguments(parser, ranges=True)
+    parser.add_argument(
+        "--own-runs", action="store_true", help="use only the members that have K clusters"
+    )
     common.add_classes_argument(parser)
+    job.add_groups_argument(parser)
     parser.add_argument(
         "--method",
         default="fcesqp",
@@ -34,52 +39,50 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="solve a Parquet data set on this Dask cluster, or local, and write to -o FOLDER",
     )
     common.add_output_arguments(parser)
+    parser.add_argument("--save", metavar="FILE.npz", help="keep the result, for fcesqp predict")
     add_solver_arguments(parser)
     add_constraint_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> int:
+    is_plain = not (args.scheduler or args.matrix or args.method != "fcesqp")
+    if isinstance(args.n_clusters, range) and not is_plain:
+        raise InputError("a range of K cannot be used with --matrix, --method or --scheduler")
     if args.scheduler:
         return _run_distributed(args)
     inputs = common.input_paths(args)
-    common.check_outputs(args, inputs)
+    job.check_options(args, inputs)
     if args.method != "fcesqp":
         usable = (*_FILE_OPTIONS, *_TABLE_OPTIONS, "method", "weights", "seed")
         _refuse([name for name in _given(args) if name not in usable], f"--method {args.method}")
     elif args.matrix:
-        _refuse([name for name in _given(args) if name in ("report", "ignore")], "--matrix")
+        _refuse([name for name in _given(args) if name in (*_ENSEMBLE_OPTIONS, "ignore")], "--matrix")
     data = common.read_input(args)
-    from ..result.explain import scores
-
-    classes = common.read_true_classes(args, data.index)
-    result = _solve(data, args)
-    common.emit(
-        result,
-        args,
-        inputs,
-        None if classes is None else scores(classes, result.labels, data.index),
-    )
-    return common.exit_status(result)
-
-
-def _solve(data: Any, args: argparse.Namespace) -> Any:
+    classes = common.read_labels(args.classes, args, data.index)
+    keywords = {"loss": args.loss, **solver_keywords(args), **constraint_keywords(args)}
+    result: Any
     if args.method != "fcesqp":
         from ..baselines import run as run_baseline
 
         k = common.fixed_cluster_count(args, data)
-        return run_baseline(args.method, data, k, random_state=args.seed)
-    keywords = {"loss": args.loss, **solver_keywords(args), **constraint_keywords(args)}
-    if args.matrix:
+        result = run_baseline(args.method, data, k, random_state=args.seed)
+    elif args.matrix:
         from ..solving.solve import solve_matrix
 
-        return solve_matrix(data, args.n_clusters, **keywords)
-    from ..pipeline import consensus
+        result = solve_matrix(data, args.n_clusters, **keywords)
+    else:
+        groups = common.read_labels(args.groups, args, data.index)
+        keywords["target"] = args.target
+        return job.solve_and_emit(data, args, inputs, keywords, classes, groups)
+    from ..result.explain import scores
 
-    return consensus(data, args.n_clusters, target=args.target, **keywords)
+    found = None if classes is None else scores(classes, result.labels, data.index)
+    common.emit(result, args, inputs, found)
+    return common.exit_status(result)
 
 
 def _run_distributed(args: argparse.Namespace) -> int:
-    unusable = (*_TABLE_OPTIONS, "matrix", "method", "report")
+    unusable = (*_TABLE_OPTIONS, "matrix", "method", *_ENSEMBLE_OPTIONS)
     _refuse([name for name in _given(args) if name in unusable], "--scheduler")
     if not args.files or not args.output:
         raise InputError("--scheduler needs a Parquet file or folder, and -o FOLDER")

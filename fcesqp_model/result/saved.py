@@ -89,9 +89,9 @@ class SavedConsensus(Predictor):
         return self._ids.to_index()
 
     @property
-    def member_names(self) -> list[str]:
-        """The members that `predict` expects."""
-        return [member.name for member in self._like]
+    def members(self) -> Members:
+        """The members that `predict` expects, with their names and clusters but no objects."""
+        return self._like
 
     def to_frame(self) -> pd.DataFrame:
         """A row per object: its label and its memberships."""
