@@ -53,7 +53,9 @@ def test_each_result_is_the_consensus_at_that_k(blob_ensemble):
 
 def test_pac_by_counting():
     members = [[0, 0, 0, 1, 1, 1]] * 3 + [[0, 0, 1, 1, 1, 1]]
-    shares = [np.mean([m[a] == m[b] for m in members]) for a, b in itertools.combinations(range(6), 2)]
+    shares = [
+        np.mean([m[a] == m[b] for m in members]) for a, b in itertools.combinations(range(6), 2)
+    ]
     sweep = fc.consensus_range(members, [2], weights=[1] * 4)
     assert sweep.table.loc[2, "pac"] == np.mean([0.1 < s < 0.9 for s in shares]) == 5 / 15
 
@@ -68,7 +70,8 @@ def test_random_labels_support_no_k():
 
 
 @pytest.mark.parametrize(
-    ("counts", "cause"), [(3, "must list"), ([], "must list"), ([0, 2], "at least 1"), ([7], "2, 3, 4, 5")]
+    ("counts", "cause"),
+    [(3, "must list"), ([], "must list"), ([0, 2], "at least 1"), ([7], "2, 3, 4, 5")],
 )
 def test_a_bad_range_is_refused(counts, cause):
     with pytest.raises(fc.InputError, match=cause):

@@ -58,7 +58,7 @@ def run(args: argparse.Namespace) -> int:
     job.check_options(args, inputs)
     keywords = solver_keywords(args) | constraint_keywords(args)
     table, labels = read_table(args)
-    k = args.n_clusters[-1] if isinstance(args.n_clusters, range) else args.n_clusters
+    k = args.n_clusters[0] if isinstance(args.n_clusters, range) else args.n_clusters
     recipe = Recipe(k, args.protocol, args.n_members, args.members, args.k_range)
     maker = EnsembleMaker(recipe, args.jobs)
     ensemble = maker.fit(table, validated(None, table, reset=True, gaps=True), args.seed)

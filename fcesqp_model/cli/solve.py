@@ -56,7 +56,9 @@ def run(args: argparse.Namespace) -> int:
         usable = (*_FILE_OPTIONS, *_TABLE_OPTIONS, "method", "weights", "seed")
         _refuse([name for name in _given(args) if name not in usable], f"--method {args.method}")
     elif args.matrix:
-        _refuse([name for name in _given(args) if name in (*_ENSEMBLE_OPTIONS, "ignore")], "--matrix")
+        _refuse(
+            [name for name in _given(args) if name in (*_ENSEMBLE_OPTIONS, "ignore")], "--matrix"
+        )
     data = common.read_input(args)
     classes = common.read_labels(args.classes, args, data.index)
     keywords = {"loss": args.loss, **solver_keywords(args), **constraint_keywords(args)}

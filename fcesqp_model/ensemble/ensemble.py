@@ -69,7 +69,7 @@ class Ensemble:
         pieces = split_members(members)
         parsed, ids = join([_parse(p, noise) for p in pieces], [p.ids for p in pieces])
         self.members = tuple(parsed)
-        ids = ids if index is None else pd.Index(index)
+        ids = ids if index is None else index if isinstance(index, pd.Index) else pd.Index(index)
         self.index = pd.RangeIndex(self.n_objects) if ids is None else ids
         if len(self.index) != self.n_objects:
             raise InputError(f"index has {len(self.index)} ids for {self.n_objects} objects")

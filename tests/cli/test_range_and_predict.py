@@ -48,7 +48,10 @@ def test_a_range_from_features(capsys):
 def test_predict_reads_few_rows_by_name(capsys, tmp_path):
     run("solve e.csv -k 3 --ignore pop --save fit.npz", capsys)
     (tmp_path / "new.csv").write_text("c,d,a,b\n2,0,1,0\n0,2,0,1\n")
-    assert pd.read_csv(io.StringIO(run("predict fit.npz new.csv", capsys).out)).label.tolist() == [2, 0]
+    assert pd.read_csv(io.StringIO(run("predict fit.npz new.csv", capsys).out)).label.tolist() == [
+        2,
+        0,
+    ]
     again = pd.read_csv(io.StringIO(run("predict fit.npz e.csv", capsys).out))
     assert again.label.tolist() == FINE.tolist() and again.id[0] == "s0"
 

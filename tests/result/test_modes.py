@@ -69,6 +69,9 @@ def test_a_mode_keeps_the_numbers_and_the_constraints_of_the_whole():
 def test_the_report_and_the_plot_show_the_modes(tmp_path):
     major, minor = two_solutions(3)
     result = fc.consensus([major] * 5 + [minor] * 3, 3, solver="native")
-    assert [ax.get_ylabel() for ax in result.plot("modes").axes] == ["Mode 0\n5 of 8", "Mode 1\n3 of 8"]
+    assert [ax.get_ylabel() for ax in result.plot("modes").axes] == [
+        "Mode 0\n5 of 8",
+        "Mode 1\n3 of 8",
+    ]
     result.save_report(tmp_path / "report.html")
     assert "<h2>Modes</h2>" in (tmp_path / "report.html").read_text("utf-8")
