@@ -1,10 +1,14 @@
 """Turn many clusterings of the same objects, fuzzy or crisp, into one fuzzy consensus."""
 
 import argparse
+import io
 import os
+import signal
 import sys
+import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any, NoReturn
 
@@ -23,22 +27,25 @@ COMMANDS = (
     "demo",
 )
 
-BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
+BAD_INPUT, INTERRUPTED, CLOSED_PIPE, TERMINATED = 2, 130, 141, 143
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the ``fcesqp`` command, and return its exit status."""
     argv = sys.argv[1:] if argv is None else argv
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    terminated = threading.Event()
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), _terminate_as_interrupt(terminated):
             warnings.simplefilter("default", FcesqpWarning)
             warnings.showwarning = _show_warning
             status = _run(argv)
         sys.stdout.flush()
         return status
     except KeyboardInterrupt:
-        _say("interrupted")
-        return INTERRUPTED
+        _say("terminated" if terminated.is_set() else "interrupted")
+        return TERMINATED if terminated.is_set() else INTERRUPTED
     except BrokenPipeError:
         _drop_output()
         return CLOSED_PIPE
@@ -50,6 +57,25 @@ def main(argv: Sequence[str] | None = None) -> int:
         _say(f"error: {error}")
         _drop_output()
     return BAD_INPUT
+
+
+@contextmanager
+def _terminate_as_interrupt(terminated: threading.Event) -> Iterator[None]:
+    """Let SIGTERM unwind as Ctrl-C does, so that no temporary file or child process is left."""
+
+    def interrupt(*_: Any) -> None:
+        terminated.set()
+        handler = signal.getsignal(signal.SIGINT)  # a solver may have put in its own
+        (handler if callable(handler) else signal.default_int_handler)(signal.SIGINT, None)
+
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    previous = signal.signal(signal.SIGTERM, interrupt)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)
 
 
 class _Parser(argparse.ArgumentParser):

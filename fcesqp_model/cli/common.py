@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -45,25 +45,33 @@ def add_input_arguments(parser: argparse.ArgumentParser, ranges: bool = False) -
         "files",
         nargs="*",
         metavar="FILE",
-        help="one wide file, a file for each member, or a folder (CSV, TSV, xlsx, Parquet, NumPy)",
+        help="one wide file, a file for each member, or a folder: CSV, TSV, xlsx, Parquet, NumPy, "
+        "MATLAB, or runs of ADMIXTURE, fastStructure, STRUCTURE or CLUMPP",
     )
     add_count_argument(parser, ranges)
     group = parser.add_argument_group("input")
     group.add_argument("--matrix", metavar="FILE", help="fit this symmetric matrix instead")
     add_layout_arguments(group)
     group.add_argument(
+        "--members",
+        action="append",
+        metavar="PATTERN",
+        help="the columns, variables or files to use, such as 'RNA_snn_res.*'; may be repeated",
+    )
+    group.add_argument(
         "--ignore",
         action="append",
         default=[],
-        metavar="COLUMN",
-        help="a column that is not a member; may be repeated",
+        metavar="PATTERN",
+        help="those not to use, by name or pattern; may be repeated",
     )
     group.add_argument(
         "--noise",
-        type=lambda label: None if label.lower() == "none" else label,
+        action=_NoiseLabels,
         default=-1,
         metavar="LABEL",
-        help="the label that means 'not placed', or none (default: -1; R's dbscan uses 0)",
+        help="a label that means 'not placed', or none; may be repeated "
+        "(default: -1; R's dbscan uses 0)",
     )
     group = parser.add_argument_group("problem")
     group.add_argument(
@@ -123,7 +131,7 @@ def add_output_arguments(parser: argparse.ArgumentParser) -> None:
         "-o",
         "--output",
         metavar="FILE",
-        help="write the table to .csv, .tsv, .csv.gz, .xlsx or .parquet, not standard output",
+        help="write the table to .csv, .tsv, .csv.gz, .xlsx or .parquet, or the memberships to .Q",
     )
     group.add_argument("--json", action="store_true", help="print the result as JSON")
     group.add_argument("--report", metavar="FILE", help="write a self-contained HTML report")
@@ -173,10 +181,10 @@ def read_input(args: argparse.Namespace) -> Ensemble | pd.DataFrame:
         if args.n_clusters == "auto" or args.weights is not None or args.target != "matched":
             raise InputError("-k auto, --weights and --target need an ensemble, not --matrix")
         return read_matrix(args.matrix, **layout_keywords(args))
-    ignore = [*args.ignore, *(name for name in label_sources(args) if not Path(name).is_file())]
     return read_ensemble(
         args.files,
-        ignore=ignore,
+        members=args.members,
+        ignore=[*args.ignore, *_label_names(args)],
         noise=args.noise,
         weights=args.weights,
         **layout_keywords(args),
@@ -208,7 +216,7 @@ def check_outputs(args: argparse.Namespace, inputs: Paths) -> None:
     from ..files import check_output, check_table_output
 
     if args.output:
-        check_table_output(args.output, inputs)
+        check_table_output(args.output, inputs, memberships=True)
     if args.report:
         check_output(args.report, inputs)
         if args.output and Path(args.output).resolve() == Path(args.report).resolve():
@@ -283,6 +291,25 @@ def json_fields(result: Any, scores: Mapping[str, float] | None) -> dict[str, An
 
     modes = {"modes": [mode.members for mode in result.modes]} if hasattr(result, "modes") else {}
     return plain(fields) | modes
+
+
+def _label_names(args: argparse.Namespace) -> Iterator[str]:
+    """The classes and groups that lie among the members: as columns, or as files in a folder."""
+    folders = [Path(path).resolve() for path in args.files if Path(path).is_dir()]
+    for source in label_sources(args):
+        if not Path(source).is_file():
+            yield source
+            continue
+        file = Path(source).parent.resolve() / Path(source).name
+        yield from (file.relative_to(f).as_posix() for f in folders if file.is_relative_to(f))
+
+
+class _NoiseLabels(argparse.Action):
+    """Collects labels, given one at a time or between commas, in place of the default."""
+
+    def __call__(self, _: Any, args: argparse.Namespace, text: Any, __: Any = None) -> None:
+        earlier = [] if args.noise == self.default else args.noise
+        args.noise = earlier + [label for label in text.split(",") if label.lower() != "none"]
 
 
 def _weights(text: str) -> list[float] | dict[str, float]:

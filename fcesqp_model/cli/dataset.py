@@ -1,6 +1,6 @@
 """``solve --scheduler``: from a Parquet data set to a folder of results, on a Dask cluster."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -8,9 +8,16 @@ from typing import Any
 import pyarrow as pa
 
 from ..distributed import DaskEnsemble
+from ..ensemble.columns import id_columns
+from ..ensemble.labels import Noise
 from ..errors import FcesqpError, InputError, require
 from ..files import check_output
+from ..files.parquet import is_part
+from ..files.paths import natural_order
+from ..files.selection import Patterns, Selection, column_names
 from ..pipeline import consensus
+
+_HEAD = 1000
 
 
 def solve_dataset(
@@ -19,13 +26,16 @@ def solve_dataset(
     output: str | Path,
     *,
     scheduler: str = "local",
-    noise: Hashable = -1,
+    members: Patterns = None,
+    ignore: Patterns = (),
+    noise: Noise = -1,
     **settings: Any,
 ) -> str:
     """Write the consensus of Parquet data to the new folder ``output``, and return its summary.
 
     ``paths`` is one folder, or files that each hold some of the objects. ``scheduler`` is the
     address of a Dask scheduler whose workers see the same files, or ``"local"`` for threads.
+    ``members`` and ``ignore`` choose columns, as in `read_ensemble`.
     ``settings`` go to `consensus`.
     """
     sources, output = [Path(path).resolve() for path in paths], Path(output)
@@ -39,6 +49,8 @@ def solve_dataset(
     if output.exists():
         raise InputError(f"{output} exists, and is never overwritten: name a new folder")
     check_output(output)
+    if all(map(is_part, sources)):  # Dask sorts a folder's parts, but a shell lists 10 before 2
+        sources.sort(key=natural_order)
     with _connected(scheduler):
         try:
             frame = require("dask.dataframe", "dask").read_parquet(
@@ -47,9 +59,20 @@ def solve_dataset(
         except (OSError, ValueError, pa.ArrowException) as error:
             cause = str(error).splitlines()[0]
             raise InputError(f"cannot read {sources[0]} as Parquet: {cause}") from None
+        frame = _chosen(frame, Selection.of(members, ignore))
         result: Any = consensus(DaskEnsemble(frame, noise=noise), n_clusters, **settings)
         result.to_parquet(output)
     return str(result.summary())
+
+
+def _chosen(frame: Any, selection: Selection) -> Any:
+    """The Dask data frame with only its ids and the chosen columns."""
+    if selection == Selection():
+        return frame
+    entries = [column_names(name) for name in frame.columns]
+    selection.check_used(entries)
+    ids = [j for j in id_columns(frame.head(_HEAD)) if not selection.ignores(entries[j])]
+    return frame[list(frame.columns[sorted({*ids, *selection.choose(entries)})])]
 
 
 @contextmanager

@@ -13,8 +13,9 @@ from ..ensemble import Ensemble, Member, encode_rows
 from ..ensemble.blocks import LocalBlocks, Members
 from ..ensemble.columns import drop_non_members, id_columns
 from ..ensemble.ids import own_ids
-from ..ensemble.labels import crisp_member
+from ..ensemble.labels import Noise, crisp_member
 from ..ensemble.layout import split_columns
+from ..ensemble.measurements import refuse_metadata
 from ..errors import InputError
 from ..preprocessing.screening import check_ensemble_size
 from .frames import delayed_frames
@@ -30,7 +31,7 @@ class DaskEnsemble:
     Args:
         members: A Dask data frame laid out like the files, a 2-D Dask array of labels, or a list
             or dict of Dask arrays, each a vector of labels or a matrix of memberships.
-        noise: The label that means "not placed", or None.
+        noise: The label that means "not placed", a list of such labels, or None.
 
     Attributes:
         like: The members with their names and clusters, but no objects.
@@ -38,7 +39,7 @@ class DaskEnsemble:
         parts: Each partition, as a delayed `Ensemble`.
     """
 
-    def __init__(self, members: Any, *, noise: Hashable = -1) -> None:
+    def __init__(self, members: Any, *, noise: Noise = -1) -> None:
         frames = delayed_frames(members)
         heads = (dask.delayed(pd.DataFrame.head)(frame, _HEAD).compute() for frame in frames)
         head = next((head for head in heads if len(head)), None)
@@ -46,6 +47,7 @@ class DaskEnsemble:
             raise InputError("the ensemble has no objects")
         ids = id_columns(head)
         kept = drop_non_members(_set_ids(head, ids), None)
+        refuse_metadata({piece.name: piece.values for piece in split_columns(kept, None)})
         names = list(kept.columns)
         surveys = dask.compute(*(dask.delayed(_survey)(frame, names) for frame in frames))
         pieces = split_columns(kept.head(0), None)

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 
 import pandas as pd
 from pandas.api.types import is_integer_dtype, is_numeric_dtype
@@ -19,7 +19,8 @@ _ID_NAME = re.compile(
 _NOT_MEMBERS = {
     "notes": re.compile(r"(note|remark|comment|description)s?", re.IGNORECASE),
     "true classes": re.compile(
-        r"class(es)?|(ground[ _.-]?)?truth|true[ _.-]?(class(es)?|labels?)", re.IGNORECASE
+        r"class(es)?|gt|gnd|y_true|(ground[ _.-]?)?truth|true[ _.-]?(class(es)?|labels?)",
+        re.IGNORECASE,
     ),
 }
 # "cluster" and "label" name members in an ensemble, but never measurements, so these are wider.
@@ -72,18 +73,24 @@ def _distinct_share(column: pd.Series) -> float:
     return sample.astype(str).nunique() / max(len(sample), 1)
 
 
-def drop_non_members(table: pd.DataFrame, owner: str | None) -> pd.DataFrame:
+def non_member_kind(name: Hashable) -> str | None:
+    """What a name says that its data are, if that is notes or true classes."""
+    kinds = (kind for kind, pattern in _NOT_MEMBERS.items() if pattern.fullmatch(str(name).strip()))
+    return next(kinds, None)
+
+
+def drop_non_members(
+    table: pd.DataFrame, owner: str | None, named: Collection[str] = ()
+) -> pd.DataFrame:
     """The table without the columns that are named as notes or true classes, with a warning.
 
     A table of one member may call its only column anything. ``owner`` is its name, if it has one.
+    Columns that the user ``named`` as members stay.
     """
     dropped, where = [], "" if owner is None else f" of {owner!r}"
     for name in table.columns if table.shape[1] > 1 else ():
-        for kind, pattern in _NOT_MEMBERS.items():
-            if pattern.fullmatch(str(name).strip()):
-                message = f"column {name!r}{where} is left out as {kind}"
-                warnings.warn(
-                    f"{message}; rename it if it is a member", FcesqpWarning, stacklevel=6
-                )
-                dropped.append(name)
+        if (kind := non_member_kind(name)) and name not in named:
+            message = f"column {name!r}{where} is left out as {kind}"
+            warnings.warn(f"{message}; rename it if it is a member", FcesqpWarning, stacklevel=6)
+            dropped.append(name)
     return table.drop(columns=dropped) if dropped else table

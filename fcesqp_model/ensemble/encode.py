@@ -42,7 +42,7 @@ def _split(new_rows: Any, like: Sequence[Member]) -> list[Piece]:
             new_rows = {name: [data] for name, data in new_rows.items()}
     elif isinstance(new_rows, list | tuple | np.ndarray) and len(new_rows) == len(like):
         items = [(data, not m.is_crisp) for data, m in zip(new_rows, like, strict=True)]
-        if _is_one_object(items):
+        if not isinstance(new_rows[0], Piece) and _is_one_object(items):
             new_rows = [[data] for data in new_rows]
     return split_members(new_rows)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,8 +11,9 @@ import pandas as pd
 
 from ..errors import InputError
 from .ids import check_ids, join
-from .labels import crisp_member, refuse_measurements
+from .labels import Noise, crisp_member
 from .layout import Piece, split_members
+from .measurements import refuse_measurements
 from .member import Member
 from .memberships import check_memberships
 from .tendency import has_clusters
@@ -29,8 +30,8 @@ class Ensemble:
         index: Ids for the objects, in place of the members' own.
         weights: A weight for each member, as a list or a dict by name.
         algorithms: The algorithm that made each member, as a list or a dict by name.
-        noise: The label that means "not placed", or None if there is none. A member whose only
-            labels are -1 and 1 has two clusters.
+        noise: The label that means "not placed", a list of such labels, or None. A member whose
+            only labels are -1 and 1 has two clusters.
         feature_sample: Rows of the features that the members clustered, as `make_ensemble` gives.
             They let ``n_clusters="auto"`` answer that there are no clusters.
 
@@ -54,7 +55,7 @@ class Ensemble:
         index: Any = None,
         weights: Any = None,
         algorithms: Sequence[str] | Mapping[str, str] | None = None,
-        noise: Hashable = -1,
+        noise: Noise = -1,
         feature_sample: np.ndarray | None = None,
     ) -> None:
         if isinstance(members, Ensemble):
@@ -64,8 +65,6 @@ class Ensemble:
             feature_sample = members.feature_sample if feature_sample is None else feature_sample
             members = members.members
         self.feature_sample = feature_sample
-        if not isinstance(noise, Hashable):
-            raise InputError(f"noise must be one label, not {noise!r}")
         pieces = split_members(members)
         parsed, ids = join([_parse(p, noise) for p in pieces], [p.ids for p in pieces])
         self.members = tuple(parsed)
@@ -151,7 +150,7 @@ def as_ensemble(ensemble: Any) -> Ensemble:
     return ensemble if isinstance(ensemble, Ensemble) else Ensemble(ensemble)
 
 
-def _parse(piece: Piece, noise: Hashable) -> Member:
+def _parse(piece: Piece, noise: Noise) -> Member:
     name, values, ids, clusters = piece
     if isinstance(values, Member):
         return values if values.name == name else replace(values, name=name)

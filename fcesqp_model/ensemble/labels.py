@@ -3,17 +3,21 @@
 import math
 import re
 import warnings
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_float_dtype, is_list_like
 
 from ..errors import FcesqpWarning, InputError
 from .ids import describe_row
 from .member import Member
 
 FEATURES_HINT = "to cluster a table of features, use `fcesqp cluster` or FCESQP"
+EXACT_FLOATS = 2**53  # from here on, neighbouring integers are the same float
+
+Noise = Hashable | Collection[Hashable]
 
 _INTEGER = re.compile(r"(-?(?:0|[1-9][0-9]{0,30}))(?:\.0*)?")
 _LOOKUP_SIZE = 1 << 16
@@ -35,8 +39,8 @@ def canonical(label: Any) -> Hashable:
     return label
 
 
-def crisp_member(name: str, labels: Any, ids: pd.Index | None, noise: Hashable) -> Member:
-    """A member whose clusters are its sorted labels, less the noise label."""
+def crisp_member(name: str, labels: Any, ids: pd.Index | None, noise: Noise) -> Member:
+    """A member whose clusters are its sorted labels, less the noise labels."""
     slots, label_of = _slots(name, labels)
     for slot, label in label_of.items():
         if isinstance(label, float):
@@ -45,9 +49,13 @@ def crisp_member(name: str, labels: Any, ids: pd.Index | None, noise: Hashable) 
                 f"{describe_row(int((slots == slot).argmax()), ids)}, which is not a cluster "
                 f"label: {FEATURES_HINT}; for memberships, name two or more columns member:cluster"
             )
+        if isinstance(label, int) and abs(label) >= EXACT_FLOATS and is_float_dtype(labels):
+            raise InputError(
+                f"member {name!r} has labels such as {label:.3g} as floats, which have lost their "
+                "last digits: give them as integers or text"
+            )
     found = set(label_of.values()) - {None}
-    if found != {-1, 1} or canonical(noise) != -1:
-        found.discard(canonical(noise))
+    found -= _noise_labels(noise) - ({-1} if found == {-1, 1} else set())
     numbers = sorted(label for label in found if isinstance(label, int))
     words = sorted((label for label in found if not isinstance(label, int)), key=str)
     if len(words) == 1 and len(numbers) > 1:
@@ -66,25 +74,11 @@ def encode_labels(name: str, labels: Any, clusters: Sequence[Hashable]) -> np.nd
     return _positions(*_slots(name, labels), [canonical(cluster) for cluster in clusters])
 
 
-def refuse_measurements(members: Sequence[Member]) -> None:
-    """Refuse a table of whole-number features.
-
-    Such a column runs through many neighbouring values far from zero, as cluster numbers do not.
-    """
-    measured = []
-    for member in members:
-        if member.is_crisp and member.n_clusters > max(10, math.isqrt(len(member.values))):
-            low, high = member.clusters[0], member.clusters[-1]
-            numbers = isinstance(low, int) and isinstance(high, int)
-            if numbers and 10 <= low < high < low + 3 * member.n_clusters:  # type: ignore[operator]
-                measured.append(member)
-    if 2 * len(measured) > len(members):
-        first = measured[0]
-        raise InputError(
-            f"the members look like measurements, not labels ({first.name!r} takes "
-            f"{first.n_clusters} values from {first.clusters[0]} to {first.clusters[-1]}): "
-            f"{FEATURES_HINT}; if they are labels, number them from 0"
-        )
+def _noise_labels(noise: Any) -> set[Hashable]:
+    labels = list(noise) if is_list_like(noise) else [noise]
+    if any(map(is_list_like, labels)):
+        raise InputError(f"noise must be a label or a list of labels, not {noise!r}")
+    return set(map(canonical, labels))
 
 
 def _slots(name: str, labels: Any) -> tuple[np.ndarray, dict[int, Hashable]]:

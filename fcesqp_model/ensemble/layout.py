@@ -1,7 +1,7 @@
 """Splitting lists, dicts and tables into one piece of unchecked data per member."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from os import PathLike
 from typing import Any, NamedTuple
 
@@ -13,8 +13,9 @@ from ..errors import InputError
 from .columns import drop_non_members, id_columns
 from .ids import own_ids
 from .labels import FEATURES_HINT, canonical
+from .measurements import refuse_metadata
 from .member import Member
-from .memberships import rows_sum_to_one
+from .memberships import rows_fall_short, rows_sum_to_one
 
 _SAMPLE = 1000
 
@@ -31,7 +32,7 @@ class Piece(NamedTuple):
 def split_members(ensemble: Any) -> list[Piece]:
     """The members of a list, dict or DataFrame, each with a name of its own."""
     if isinstance(ensemble, pd.DataFrame):
-        pieces = _split_table("member_0", ensemble, is_ensemble=True)
+        pieces = split_table("member_0", ensemble, is_ensemble=True)
     else:
         items = _named_items(ensemble)
         pieces = [piece for name, data in items for piece in _split_item(name, data)]
@@ -92,18 +93,20 @@ def _named_items(ensemble: Any) -> list[tuple[str, Any]]:
         )
     items = []
     for b, data in enumerate(ensemble):
-        name = data.name if isinstance(data, Member | pd.Series) else None
+        name = data.name if isinstance(data, Member | Piece | pd.Series) else None
         items.append((f"member_{b}" if name is None else str(name), data))
     return items
 
 
 def _split_item(name: str, data: Any) -> list[Piece]:
+    if isinstance(data, Piece):
+        return [data]
     if isinstance(data, Member):
         return [Piece(name, data)]
     if isinstance(data, Mapping):
         data = pd.Series(data)
     if isinstance(data, pd.DataFrame):
-        return _split_table(name, data, is_ensemble=False)
+        return split_table(name, data, is_ensemble=False)
     if isinstance(data, pd.Series):
         return [Piece(name, _labels(data), own_ids(data.index))]
     values = _as_array(name, data)
@@ -135,9 +138,15 @@ def _labels(column: pd.Series) -> Any:
     return column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
 
 
-def _split_table(name: str, frame: pd.DataFrame, is_ensemble: bool) -> list[Piece]:
+def split_table(
+    name: str, frame: pd.DataFrame, is_ensemble: bool, picked: Collection[str] = ()
+) -> list[Piece]:
+    """The members in a table, which is the whole ensemble or an item called ``name``.
+
+    ``picked`` holds the names and patterns by which the user chose its columns, if any.
+    """
     frame, ids = split_ids(frame)
-    frame = drop_non_members(frame, None if is_ensemble else name)
+    frame = drop_non_members(frame, None if is_ensemble else name, picked)
     names = flat_names(frame)
     own = [j for j, column in enumerate(names) if column.startswith("membership_")]
     if len(own) > 1 and names == ["label", *(names[j] for j in own)]:  # a saved consensus
@@ -150,6 +159,7 @@ def _split_table(name: str, frame: pd.DataFrame, is_ensemble: bool) -> list[Piec
     if isinstance(frame.columns, pd.RangeIndex):
         stem = "member" if is_ensemble else name
         return [piece._replace(name=f"{stem}_{piece.name}") for piece in pieces]
+    refuse_metadata({piece.name: piece.values for piece in pieces}, bool(picked))
     return pieces
 
 
@@ -161,7 +171,11 @@ def _holds_memberships(frame: pd.DataFrame, is_ensemble: bool) -> bool:
     if frame.shape[1] < 2 or (sample.shape[1] < frame.shape[1] and is_ensemble):
         return False
     if is_ensemble:
-        return fractions and (rows_sum_to_one(values) or rows_sum_to_one(values.T))
+        sums = rows_sum_to_one(values) or rows_sum_to_one(values.T) or rows_fall_short(values)
+        return fractions and sums
+    whole = ~(np.modf(values)[0] > 0).any(axis=0) & (values > 1).any(axis=0)
+    if fractions and whole.any() and not rows_sum_to_one(values):  # labels beside measurements
+        return False
     return fractions or (sample.shape[1] == frame.shape[1] and rows_sum_to_one(values))
 
 
@@ -170,7 +184,7 @@ def _match_counters(pieces: list[Piece], items: Sequence[tuple[str, Any]]) -> li
     unnamed = [piece.ids for piece in pieces if piece.ids is not None and piece.ids.name is None]
     if not any(map(is_integer_dtype, unnamed)):
         return pieces
-    indexed = {name for name, data in items if isinstance(data, pd.Series | pd.DataFrame)}
+    indexed = {name for name, data in items if isinstance(data, pd.Series | pd.DataFrame | Piece)}
     return [
         piece._replace(ids=pd.RangeIndex(len(piece.values)))
         if piece.ids is None and piece.name in indexed

@@ -44,6 +44,12 @@ def rows_sum_to_one(values: np.ndarray) -> bool:
     return len(sums) > 0 and _near(sums / _total(sums), values.shape[1]).mean() > 0.8
 
 
+def rows_fall_short(values: np.ndarray) -> bool:
+    """Whether the rows are memberships but for summing to less than 1."""
+    sums = np.nansum(values, axis=1)
+    return not (values < 0).any() and bool(((sums < 1) | _near(sums, values.shape[1])).all())
+
+
 def _as_floats(name: str, matrix: np.ndarray, ids: pd.Index | None) -> np.ndarray:
     if matrix.dtype.kind in "biuf":
         return np.ascontiguousarray(matrix, dtype=np.float64)
@@ -88,6 +94,11 @@ def _check_sums(name: str, values: np.ndarray, sums: np.ndarray, ids: pd.Index |
     if wrong.any():
         row = int(wrong.argmax())
         hint = f"; {FEATURES_HINT}" if wrong.mean() > 0.5 and sums[row] > total else ""
+        if rows_fall_short(values) and wrong.sum() > 1:
+            hint = (
+                "; if the rest is the chance of being noise, as in HDBSCAN, divide each row by "
+                "its sum, and set the rows of noise to 0"
+            )
         raise InputError(
             f"the memberships of member {name!r} sum to {sums[row]:.4g} in "
             f"{describe_row(row, ids)}, and each row must sum to {total}{hint}"

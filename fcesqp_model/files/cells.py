@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..ensemble.labels import EXACT_FLOATS
 from ..errors import InputError
 
 MISSING = ("", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "null", "None")
@@ -44,7 +45,7 @@ def mark_missing(column: pa.ChunkedArray, words: Sequence[str] = MISSING) -> pa.
 def to_values(column: pa.ChunkedArray, name: object, decimal_comma: bool) -> pd.Series:
     """The column as integers or floats if every cell is one, and otherwise as text.
 
-    Numbers with leading zeros are codes, and stay text.
+    Integers with leading zeros, or with too many digits for 64 bits, are codes and stay text.
     """
     plain, numbers = column, _cast(column)  # the usual case: nothing but plain numbers
     if numbers is None:
@@ -53,14 +54,27 @@ def to_values(column: pa.ChunkedArray, name: object, decimal_comma: bool) -> pd.
     if numbers is None and _starts_with_numbers(column):
         plain = _plain_numbers(column, name, decimal_comma)
         numbers = _cast(plain)
-    if numbers is not None and not _has_leading_zeros(plain, numbers):
-        return numbers.to_pandas()
+    if numbers is not None and not _are_codes(plain, numbers):
+        return to_series(numbers)
     row = pc.index(pc.is_in(column, pa.array(_SPREADSHEET_ERRORS, column.type)), True).as_py()
     if row >= 0:
         raise InputError(
             f"column {name!r} holds the spreadsheet error {column[row]} in data row {row + 1}"
         )
     return column.to_pandas()
+
+
+def to_series(numbers: pa.ChunkedArray) -> pd.Series:
+    """Numbers in pandas, where integers beside a gap become floats unless that loses digits."""
+    if not has_long_integers(numbers):
+        return numbers.to_pandas()
+    exact = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
+    return pd.Series(exact[numbers.type].__from_arrow__(numbers))
+
+
+def has_long_integers(column: pa.ChunkedArray) -> bool:
+    """Whether a column has gaps, and integers that would lose digits as floats."""
+    return pa.types.is_integer(column.type) and column.null_count > 0 and _is_long(column)
 
 
 def to_ids(column: pa.ChunkedArray) -> pd.Index:
@@ -77,6 +91,10 @@ def to_ids(column: pa.ChunkedArray) -> pd.Index:
     if pc.any(pc.starts_with(column, "'")).as_py():  # undo the guard that our own CSV files have
         column = pc.replace_substring_regex(column, f"^'({FORMULA_START})", r"\1")
     return pd.Index(column.to_pandas())
+
+
+def _is_long(numbers: pa.ChunkedArray) -> bool:
+    return any(abs(end or 0) >= EXACT_FLOATS for end in pc.min_max(numbers).as_py().values())
 
 
 def _starts_with_numbers(column: pa.ChunkedArray) -> bool:
@@ -105,8 +123,8 @@ def _plain_numbers(column: pa.ChunkedArray, name: object, decimal_comma: bool) -
     return pc.replace_substring(column, ",", ".")
 
 
-def _has_leading_zeros(column: pa.ChunkedArray, numbers: pa.ChunkedArray) -> bool:
+def _are_codes(column: pa.ChunkedArray, numbers: pa.ChunkedArray) -> bool:
     if not pa.types.is_integer(numbers.type):
-        return False
+        return _is_long(numbers) and pc.all(pc.match_substring_regex(column, r"^-?\d+$")).as_py()
     padded = pc.and_(pc.starts_with(column, "0"), pc.greater(pc.binary_length(column), 1))
     return bool(pc.any(padded).as_py())

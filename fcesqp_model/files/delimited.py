@@ -23,7 +23,8 @@ def split_text(data: bytes, is_csv: bool) -> tuple[list[pa.ChunkedArray], str]:
     stream = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", newline="")
     lines = list(islice(stream, _HEAD))
     separator, width = _layout([line for line in lines if not _is_padding(line)], is_csv)
-    rows = [_fields(line, separator) for line in lines]
+    first_lines, rows = _records(lines, separator)
+    lines = [lines[first] for first in first_lines]
     start = next(
         (i for i, row in enumerate(rows) if len(row) == width and not _is_padding(lines[i])), None
     )
@@ -36,7 +37,7 @@ def split_text(data: bytes, is_csv: bool) -> tuple[list[pa.ChunkedArray], str]:
             raise _ragged(number, len(row), width)
     if separator == " ":
         data = re.sub(rb"(?m)^ +| +(?= |\r?$)", b"", data)
-    columns = _parse(data, separator, width, start)
+    columns = _parse(data, separator, width, first_lines[start])
     if any(blank in data for blank in {b" ", b"\t", b"\xc2\xa0"} - {separator.encode()}):
         columns = list(map(trim, columns))
     # R's write.table leaves the row names out of the header. Above two columns, such a header
@@ -56,9 +57,16 @@ def _is_padding(line: str) -> bool:
     return bool(_PADDING.fullmatch(line))
 
 
-def _fields(line: str, separator: str) -> list[str]:
-    line = line.strip() if separator == " " else line.rstrip("\r\n")
-    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+def _records(lines: list[str], separator: str) -> tuple[list[int], list[list[str]]]:
+    """The line on which each row starts, and the rows. A quoted cell may hold line breaks."""
+    if separator == " ":
+        lines = [line.strip() + "\n" for line in lines]
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    starts, rows = [0], []
+    for row in reader:
+        rows.append(row)
+        starts.append(reader.line_num)
+    return starts[:-1], rows
 
 
 def _layout(lines: list[str], is_csv: bool) -> tuple[str, int]:
@@ -66,7 +74,7 @@ def _layout(lines: list[str], is_csv: bool) -> tuple[str, int]:
     best, best_count = (",", 1), 0
     spaced = lines and (not is_csv or all(map(is_number, lines[-1].split())))
     for separator in _SEPARATORS + " " * bool(spaced):
-        widths = Counter(len(_fields(line, separator)) for line in reversed(lines))
+        widths = Counter(map(len, reversed(_records(lines, separator)[1])))
         for width, count in widths.most_common(1):
             if width > 1 and count > best_count and not (separator == " " and best_count):
                 best, best_count = (separator, width), count

@@ -2,9 +2,13 @@
 
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from itertools import pairwise
 from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..ensemble.columns import is_id_name
 from ..errors import FcesqpWarning, InputError
@@ -12,11 +16,34 @@ from .cells import MISSING, is_number
 
 Row = Sequence[str]
 
+_HEAD_ROWS, _HEAD_COLUMNS = 500, 60  # the corner of a grid that decides where its header is
 _TITLE_ROWS = 20
 _TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 
 
-def find_start(rows: Sequence[Row], header: bool | None, source: Path | None) -> tuple[int, bool]:
+def cut_table(
+    grid: list[pa.ChunkedArray], header: bool | None, source: Path | None
+) -> tuple[Sequence[Hashable], list[pa.ChunkedArray]]:
+    """The column names and the cells below them, less titles and empty margins."""
+    grid = [column for column in grid if _holds_text(column)]
+    if not grid:
+        raise InputError("the file is empty")
+    corner = [column[:_HEAD_ROWS].to_pylist() for column in grid[:_HEAD_COLUMNS]]
+    start, header = _find_start(list(zip(*corner, strict=True)), header, source)
+    end = len(grid[0])
+    while len(grid) > 1 and not any(column[end - 1].as_py() for column in grid):
+        end -= 1
+    _refuse_totals([column[end - 1].as_py() for column in grid])
+    grid = [column[start:end] for column in grid]
+    grid = [column for column in grid if _holds_text(column)]
+    if not header:
+        return pd.RangeIndex(len(grid)), grid
+    names = [re.sub(r"\s*[\r\n]\s*", " ", column[0].as_py()) for column in grid]
+    names = [name or f"column_{j + 1}" * bool(j) for j, name in enumerate(names)]
+    return names, [column[1:] for column in grid]
+
+
+def _find_start(rows: Sequence[Row], header: bool | None, source: Path | None) -> tuple[int, bool]:
     """The table's first row, below any title, and whether that row is a header.
 
     Args:
@@ -45,11 +72,15 @@ def find_start(rows: Sequence[Row], header: bool | None, source: Path | None) ->
     return start, header
 
 
-def refuse_totals(last_row: Row) -> None:
+def _refuse_totals(last_row: Row) -> None:
     """Refuse a last row that sums up the others."""
     first, *others = [cell for cell in last_row if cell] or [""]
     if _TOTAL.fullmatch(first) and any(map(is_number, others)):
         raise InputError(f"the last row, {first!r}, sums up the others: remove it")
+
+
+def _holds_text(column: pa.ChunkedArray) -> bool:
+    return bool(column[-1].as_py() or pc.max(pc.binary_length(column)).as_py())
 
 
 def _is_word(cell: str) -> bool:
@@ -86,9 +117,16 @@ def _judge(first: Row, rest: Sequence[Row]) -> tuple[bool, bool]:
         if not any(words):
             return True, True
         return 2 * sum(words) < len(words), False
-    # Numbers name columns too: pandas' 0, 1, 2, or years, or cluster counts.
+    return _judge_numbers(cells, columns, recurs)
+
+
+def _judge_numbers(cells: Row, columns: Sequence[Row], recurs: Sequence[bool]) -> tuple[bool, bool]:
+    """Numbers name columns too: pandas' 0, 1, 2, or years, or cluster counts."""
     if len(cells) < 2 or not all(re.fullmatch(r"[0-9]+(\.[0-9]+)?", cell) for cell in cells):
         return False, True
+    if all(map(_counts_clusters, cells, columns)):
+        # An object may well be in the last cluster of members that all have as many.
+        return len(set(cells)) > 1 or not any(recurs), False
     if not all(float(a) < float(b) for a, b in pairwise(cells)):
         return False, True
     counter = list(cells) == [str(j) for j in range(len(cells))]
@@ -96,8 +134,16 @@ def _judge(first: Row, rest: Sequence[Row]) -> tuple[bool, bool]:
         whole = all(cell.isdigit() for cell in cells)
         return whole, not whole or (counter and len(cells) > 2)
     if all(recurs):
-        return False, not counter
+        return False, not counter and len(cells) < 3  # few rows of labels rise all the way
     return True, False
+
+
+def _counts_clusters(cell: str, labels: Row) -> bool:
+    """Whether a cell is the number of clusters in a column that numbers them from 0 or 1."""
+    numbers = {int(label) for label in labels if label.isdecimal()}
+    if not cell.isdecimal() or len(numbers) < 2 or not all(map(_is_whole, labels)):
+        return False
+    return int(cell) == max(numbers) + (0 in numbers)
 
 
 def _is_whole(cell: str) -> bool:

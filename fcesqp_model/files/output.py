@@ -7,11 +7,10 @@ import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -21,11 +20,9 @@ from ..ensemble.ids import own_ids
 from ..ensemble.layout import flat_names
 from ..errors import InputError
 from .cells import FORMULA_START
-from .table import SUFFIXES, TEXT_SUFFIXES, kind_of
+from .paths import SUFFIXES, TEXT_SUFFIXES, PathName, kind_of
+from .workbook import write_sheet
 
-PathName = str | PathLike[str]
-
-_SHEET_ROWS, _SHEET_COLUMNS = 1_048_575, 16_384
 _BATCH = 65_536
 
 
@@ -39,21 +36,28 @@ def check_output(path: PathName, inputs: Iterable[PathName] = ()) -> None:
     for source in filter(Path.exists, map(Path, inputs)):
         if path.is_file() and path.samefile(source):
             raise InputError(f"{path} is an input, and is never overwritten: choose another name")
-        if kind_of(path) in SUFFIXES and path.parent.samefile(source):
+        beside = kind_of(path) in SUFFIXES and path.parent.samefile(source)
+        below = kind_of(path) == ".q" and path.resolve().is_relative_to(source.resolve())
+        if beside or below:
             raise InputError(
                 f"{path} is in an input folder, where it would be read as a member: "
                 "choose another folder"
             )
 
 
-def check_table_output(path: PathName, inputs: Iterable[PathName] = ()) -> None:
-    """`check_output`, and that the path's suffix names a format for tables."""
+def check_table_output(
+    path: PathName, inputs: Iterable[PathName] = (), *, memberships: bool = False
+) -> None:
+    """`check_output`, and that the suffix names a format for tables, or for ``memberships``."""
     check_output(path, inputs)
     path = Path(path)
-    binary = (".xlsx", ".parquet")
-    if kind_of(path) not in ("", *TEXT_SUFFIXES) and path.suffix.lower() not in binary:
+    others = [".xlsx", ".parquet"] + [".Q"] * memberships
+    if kind_of(path) not in ("", *TEXT_SUFFIXES) and path.suffix.lower() not in map(
+        str.lower, others
+    ):
         raise InputError(
-            f"cannot write a table as {path.suffix}: use .csv, .tsv, .csv.gz, .xlsx or .parquet"
+            f"cannot write this table as {path.suffix}: "
+            f"use .csv, .tsv, .csv.gz, {', '.join(others)}"
         )
 
 
@@ -92,7 +96,7 @@ def write_table(
             sys.stdout.write(text.decode())
         sys.stdout.flush()
         return
-    check_table_output(path, inputs)
+    check_table_output(path, inputs, memberships=bool(_membership_columns(frame)))
     with atomic_output(path) as draft:
         kind = kind_of(draft)
         if kind == ".parquet":
@@ -100,7 +104,9 @@ def write_table(
 
             write_parquet(table, draft)
         elif kind == ".xlsx":
-            _write_workbook(table, draft)
+            write_sheet(table, draft)
+        elif kind == ".q":
+            _write_q(frame, draft)
         else:
             zipped = draft.suffix.lower() == ".gz"
             with gzip.GzipFile(draft, "wb", 1, mtime=0) if zipped else draft.open("wb") as file:
@@ -153,33 +159,10 @@ def _disarm(text: pa.Array) -> pa.Array:
     return pc.if_else(formula, pc.utf8_replace_slice(text, 0, 0, "'"), text)
 
 
-def _write_workbook(table: pa.Table, path: Path) -> None:
-    from openpyxl import Workbook
-    from openpyxl.cell import WriteOnlyCell
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+def _write_q(frame: pd.DataFrame, path: Path) -> None:
+    """ADMIXTURE's layout: the memberships alone, with no header and no ids."""
+    np.savetxt(path, frame[_membership_columns(frame)].to_numpy(), fmt="%.6f")
 
-    if table.num_rows > _SHEET_ROWS or table.num_columns > _SHEET_COLUMNS:
-        raise InputError(
-            f"a sheet holds {_SHEET_ROWS:,} rows of {_SHEET_COLUMNS:,} cells, and the table is "
-            f"{table.num_rows:,} × {table.num_columns:,}: write .csv or .parquet"
-        )
-    workbook = Workbook(write_only=True)
-    sheet = workbook.create_sheet("fcesqp")
-    sheet.freeze_panes = "A2"
 
-    def cell(value: Any) -> Any:
-        if isinstance(value, int) and abs(value) >= 10**15:  # a sheet keeps 15 digits
-            value = str(value)
-        if not isinstance(value, str):
-            return value
-        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", value))
-        text.data_type = "s"  # never a formula or an error code
-        return text
-
-    sheet.append([cell(name) for name in table.column_names])
-    for batch in table.to_batches(_BATCH):
-        for row in zip(*(column.to_pylist() for column in batch.columns), strict=True):
-            sheet.append([cell(value) for value in row])
-    content = io.BytesIO()  # openpyxl leaves its streams open if writing to the path fails
-    workbook.save(content)
-    path.write_bytes(content.getbuffer())
+def _membership_columns(frame: pd.DataFrame) -> list[str]:
+    return [name for name in frame.columns if str(name).startswith("membership_")]

@@ -1,14 +1,7 @@
 """One file of any supported kind, as a DataFrame with its ids in the index."""
 
-import gzip
-import re
-import warnings
-import zlib
-from collections.abc import Collection, Hashable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Hashable, Sequence
 from pathlib import Path
-from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
@@ -17,35 +10,25 @@ import pyarrow.compute as pc
 
 from ..ensemble.columns import id_columns, is_unnamed
 from ..ensemble.ids import check_ids, own_ids
-from ..errors import FcesqpWarning, InputError
-from .cells import mark_missing, to_ids, to_values, trim
+from ..errors import InputError
+from .arrays import load_arrays
+from .cells import mark_missing, to_ids, to_values
 from .delimited import split_text
-from .header import find_start, refuse_totals
+from .header import cut_table
+from .parquet import read_parquet
+from .paths import ARRAY_SUFFIXES, SUFFIXES, kind_of, read_bytes
+from .selection import Selection, column_names
+from .workbook import read_sheet
 
-TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
-SUFFIXES = (*TEXT_SUFFIXES, ".xlsx", ".parquet", ".npy", ".npz")
-
-_UNREADABLE = (".h5", ".h5ad", ".html", ".json", ".mat", ".ods", ".pkl", ".rds", ".xls", ".zip")
-_HEAD_ROWS, _HEAD_COLUMNS = 500, 60  # the corner of a grid that decides where its header is
-
-
-def kind_of(path: Path) -> str:
-    """The suffix that says what a file holds, in lower case and below any ``.gz``."""
-    return Path(path.name.lower().removesuffix(".gz")).suffix
-
-
-@contextmanager
-def reading(path: Path) -> Iterator[None]:
-    """Turn whatever goes wrong with a file into one line that names it."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    except (OSError, ValueError, EOFError, KeyError, BadZipFile, zlib.error) as error:
-        cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
-        if isinstance(error, UnicodeError) or "invalid UTF8" in cause:
-            cause = "it is not UTF-8 text; save it as CSV UTF-8, xlsx or Parquet"
-        raise InputError(f"cannot read {path}: {cause}") from None
+_EVERYTHING = Selection()
+_UNREADABLE = {
+    **dict.fromkeys(
+        (".h5", ".html", ".json", ".ods", ".pkl", ".xls"), f"save it as {', '.join(SUFFIXES)}"
+    ),
+    **dict.fromkeys((".zip", ".tar", ".tgz"), "unpack it and give the folder"),
+    ".h5ad": 'save the clusterings with adata.obs.to_csv("obs.csv")',
+    ".rds": 'save the table with write.csv, for Seurat write.csv(object[[]], "meta.csv")',
+}
 
 
 def read_table(
@@ -53,7 +36,7 @@ def read_table(
     *,
     id_column: str | None = None,
     header: bool | None = None,
-    ignore: Collection[str] = (),
+    selection: Selection = _EVERYTHING,
     numeric_ids: bool = False,
     keep_blank_rows: bool = False,
     quiet: bool = False,
@@ -63,38 +46,31 @@ def read_table(
     Args:
         id_column: The column of ids, or None to look for one.
         header: Whether the first row names the columns, or None to judge from the cells.
-        ignore: Columns that are neither ids nor checked; they come back as they are.
+        selection: The columns that it names or ignores are never ids. Those that it ignores or
+            does not pick come back unchecked.
         numeric_ids: Whether a first column of distinct integers holds ids whatever its name.
         keep_blank_rows: Whether, in a table without ids, a blank row is an object.
         quiet: Whether to keep doubts about the header back, for a caller that can settle them.
     """
     kind, texts = kind_of(path), None
     if kind in _UNREADABLE:
-        raise InputError(f"{kind} files are not supported: save it as {', '.join(SUFFIXES)}")
+        raise InputError(f"{kind} files are not supported: {_UNREADABLE[kind]}")
     if kind == ".parquet" or path.is_dir():
-        frame = pd.read_parquet(path.resolve(strict=True))
-    elif kind in (".npy", ".npz"):
+        frame = read_parquet(path)
+    elif kind in ARRAY_SUFFIXES:
         frame = _array_table(path)
     else:
         if kind == ".xlsx":
-            grid, separator = _read_sheet(path), ""
+            grid, separator = read_sheet(path), ""
         else:
-            data = path.read_bytes()
-            data = gzip.decompress(data) if path.suffix.lower() == ".gz" else data
-            grid, separator = split_text(data, kind in (".csv", ".tsv"))
-        names, texts = _cut_table(grid, header, None if quiet else path)
-        values = [
-            mark_missing(text).to_pandas()
-            if str(name) in ignore
-            else to_values(text, name, separator == ";")
-            for name, text in zip(names, texts, strict=True)
-        ]
-        frame = pd.DataFrame(dict(enumerate(values)), copy=False).set_axis(names, axis=1)
+            grid, separator = split_text(read_bytes(path), kind in (".csv", ".tsv"))
+        names, texts = cut_table(grid, header, None if quiet else path)
+        frame = _typed(names, texts, selection, decimal_comma=separator == ";")
     if frame.empty:
         raise InputError("the table has no data rows")
     blank = np.zeros(len(frame), bool) if texts is None else _blank_rows(texts)
     filled = frame[~blank].reset_index(drop=True) if blank.any() else frame
-    found = _id_positions(filled, id_column, ignore, numeric_ids)
+    found = _id_positions(filled, id_column, selection, numeric_ids)
     if not found and not keep_blank_rows:
         frame = filled
     elif found:
@@ -109,13 +85,6 @@ def read_table(
     return frame
 
 
-def load_arrays(path: Path) -> dict[str, np.ndarray]:
-    """The arrays in a NumPy file, by name. Pickled objects are never loaded."""
-    with path.open("rb") as file:
-        loaded = np.load(file, allow_pickle=False)
-        return {path.stem: loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
-
-
 def find_column(frame: pd.DataFrame, name: str) -> int:
     """The position of the column that the user named."""
     names = [str(column) for column in frame.columns]
@@ -125,14 +94,39 @@ def find_column(frame: pd.DataFrame, name: str) -> int:
     return names.index(name)
 
 
+def _typed(
+    names: Sequence[Hashable],
+    texts: Sequence[pa.ChunkedArray],
+    selection: Selection,
+    decimal_comma: bool,
+) -> pd.DataFrame:
+    """Columns of numbers where the cells allow it. Ignored columns stay text."""
+    entries = [column_names(str(name)) for name in names]
+    picking = any(map(selection.picks, entries))
+    columns = {}
+    for j, (name, text) in enumerate(zip(names, texts, strict=True)):
+        try:
+            if not selection.ignores(entries[j]):
+                columns[j] = to_values(text, name, decimal_comma)
+                continue
+        except InputError:
+            if not picking or selection.picks(entries[j]):
+                raise
+        columns[j] = mark_missing(text).to_pandas()
+    return pd.DataFrame(columns, copy=False).set_axis(names, axis=1)
+
+
 def _id_positions(
-    frame: pd.DataFrame, id_column: str | None, ignore: Collection[str], numeric_ids: bool
+    frame: pd.DataFrame, id_column: str | None, selection: Selection, numeric_ids: bool
 ) -> list[int]:
     if id_column is not None:
         j = find_column(frame, id_column)
         return [0, j] if j and is_unnamed(frame.columns[0]) else [j]
     found = id_columns(frame, numeric_ids)
-    return [j for j in found if str(frame.columns[j]) not in ignore]
+    names = {j: str(frame.columns[j]) for j in found}
+    return [
+        j for j, n in names.items() if n not in selection.members and not selection.ignores([n])
+    ]
 
 
 def _array_table(path: Path) -> pd.DataFrame:
@@ -140,64 +134,6 @@ def _array_table(path: Path) -> pd.DataFrame:
     if len(arrays) != 1 or arrays[0].ndim not in (1, 2):
         raise InputError(f"expected one table, not arrays of shapes {[a.shape for a in arrays]}")
     return pd.DataFrame(arrays[0], copy=False)
-
-
-def _read_sheet(path: Path) -> list[pa.ChunkedArray]:
-    from openpyxl import load_workbook
-
-    with path.open("rb") as file:
-        sheets = {}
-        for sheet in load_workbook(file, read_only=True, data_only=True).worksheets:
-            sheet.reset_dimensions()  # some programs record a wrong size
-            rows = [[_cell_text(cell) for cell in row] for row in sheet.iter_rows()]
-            if sheet.sheet_state == "visible" and any(map(any, rows)):
-                sheets[sheet.title] = rows
-    if not sheets:
-        raise InputError("the workbook is empty")
-    title = max(sheets, key=lambda title: sum(map(len, sheets[title])))
-    if len(sheets) > 1:
-        message = f"{path} has {len(sheets)} sheets, and only the largest, {title!r}, is read"
-        warnings.warn(message, FcesqpWarning, stacklevel=2)
-    rows = sheets[title]
-    while not any(rows[-1]):
-        rows.pop()
-    return [
-        trim(pa.chunked_array([[row[j] if j < len(row) else "" for row in rows]]))
-        for j in range(max(map(len, rows)))
-    ]
-
-
-def _cell_text(cell: Any) -> str:
-    if cell.value is None:
-        return ""
-    if isinstance(cell.value, int) and re.fullmatch("00+", cell.number_format):
-        return str(cell.value).zfill(len(cell.number_format))  # an id shown with leading zeros
-    return str(cell.value)
-
-
-def _cut_table(
-    grid: list[pa.ChunkedArray], header: bool | None, source: Path | None
-) -> tuple[Sequence[Hashable], list[pa.ChunkedArray]]:
-    """The column names and the cells below them, less titles and empty margins."""
-    grid = [column for column in grid if _holds_text(column)]
-    if not grid:
-        raise InputError("the file is empty")
-    corner = [column[:_HEAD_ROWS].to_pylist() for column in grid[:_HEAD_COLUMNS]]
-    start, header = find_start(list(zip(*corner, strict=True)), header, source)
-    end = len(grid[0])
-    while len(grid) > 1 and not any(column[end - 1].as_py() for column in grid):
-        end -= 1
-    refuse_totals([column[end - 1].as_py() for column in grid])
-    grid = [column[start:end] for column in grid]
-    grid = [column for column in grid if _holds_text(column)]
-    if not header:
-        return pd.RangeIndex(len(grid)), grid
-    names = [column[0].as_py() or f"column_{j + 1}" * bool(j) for j, column in enumerate(grid)]
-    return names, [column[1:] for column in grid]
-
-
-def _holds_text(column: pa.ChunkedArray) -> bool:
-    return bool(column[-1].as_py() or pc.max(pc.binary_length(column)).as_py())
 
 
 def _blank_rows(texts: list[pa.ChunkedArray]) -> np.ndarray:

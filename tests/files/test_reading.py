@@ -164,7 +164,8 @@ def test_a_folder_of_members_is_joined_on_ids(save, tmp_path):
     save("id,label,membership_0,membership_1\n12,0,0.9,0.1\n11,1,0.2,0.8\n", "runs/saved.csv")
     save("notes", "runs/README.md")
     pd.DataFrame(SOFT, [14, 13, 12, 11]).to_parquet(tmp_path / "runs/soft.parquet")
-    ensemble = read_ensemble(tmp_path / "runs", noise=0)
+    with pytest.warns(FcesqpWarning, match=r"not README\.md$"):
+        ensemble = read_ensemble(tmp_path / "runs", noise=0)
     assert ensemble.names == ["run2", "run10", "saved", "soft"]
     assert ensemble.index.tolist() == [11, 12, 13, 14]
     assert [member.labels.tolist() for member in ensemble.members[:3]] == [
