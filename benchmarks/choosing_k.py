@@ -54,7 +54,9 @@ def main():
     seed = parser.parse_args().seed
     warnings.simplefilter("ignore", fc.FcesqpWarning)
     rng = np.random.default_rng(seed)
-    trials = [(name, fitted(X, seed).n_clusters_ == k) for name, X, k in (*clouds(rng), *blobs(rng))]
+    trials = [
+        (name, fitted(X, seed).n_clusters_ == k) for name, X, k in (*clouds(rng), *blobs(rng))
+    ]
     right = pd.DataFrame(trials, columns=["data", "right"]).groupby("data", sort=False)["right"]
     print(markdown(right.agg(trials="size", right="sum").reset_index()), end="\n\n")
 

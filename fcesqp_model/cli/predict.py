@@ -22,7 +22,7 @@ def run(args: argparse.Namespace) -> int:
 
     inputs = [args.fit, *args.files]
     if args.output:
-        check_table_output(args.output, inputs)
+        check_table_output(args.output, inputs, memberships=True)
     fit = load(args.fit)
     rows = read_new_rows(args.files, fit.members, **common.layout_keywords(args))
     membership = fit.predict_proba(rows)

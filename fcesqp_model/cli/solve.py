@@ -15,9 +15,9 @@ from .solver_options import (
     solver_keywords,
 )
 
-_FILE_OPTIONS = ("files", "n_clusters", "noise", "output")
+_FILE_OPTIONS = ("files", "n_clusters", "members", "ignore", "noise", "output")
 _ENSEMBLE_OPTIONS = ("report", "own_runs", "groups", "save")
-_TABLE_OPTIONS = ("id", "header", "ignore", "classes", "json")
+_TABLE_OPTIONS = ("id", "header", "classes", "json")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -57,7 +57,8 @@ def run(args: argparse.Namespace) -> int:
         _refuse([name for name in _given(args) if name not in usable], f"--method {args.method}")
     elif args.matrix:
         _refuse(
-            [name for name in _given(args) if name in (*_ENSEMBLE_OPTIONS, "ignore")], "--matrix"
+            [name for name in _given(args) if name in (*_ENSEMBLE_OPTIONS, "members", "ignore")],
+            "--matrix",
         )
     data = common.read_input(args)
     classes = common.read_labels(args.classes, args, data.index)
@@ -95,6 +96,8 @@ def _run_distributed(args: argparse.Namespace) -> int:
         args.n_clusters,
         args.output,
         scheduler=args.scheduler,
+        members=args.members,
+        ignore=args.ignore,
         noise=args.noise,
         target=args.target,
         loss=args.loss,
