@@ -1,5 +1,6 @@
 """An ensemble, from files and folders."""
 
+import re
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
@@ -151,7 +152,9 @@ def _from_arrays(
             stacklevel=4,
         )
     found = [(p, name) for name, table in tables.items() for p in split_table(name, table, False)]
-    entries: list[Names] = [[piece.name, name] for piece, name in found]
+    entries: list[Names] = [
+        [piece.name, name, re.sub(r"(_\d+)+$", "", name)] for piece, name in found
+    ]
     pieces = [found[b][0] for b in selection.choose(entries, file)]
     if matlab and len(arrays) == 1:
         _warn_if_turned(stem, pieces)

@@ -36,11 +36,16 @@ def read_features(
         for name, column in frame.items():
             if selection.ignores([str(name)]):
                 continue
-            if not is_numeric_dtype(column) and _is_spoiled(column):
-                refuse_text(name, column)
+            refuse_stray_text(name, column)
             if column.dtype.kind == "f" and kind_of(path) in TEXT_SUFFIXES:
                 _warn_of_thousands(name, column.dropna().to_numpy())
     return frame
+
+
+def refuse_stray_text(name: Hashable, column: pd.Series) -> None:
+    """Refuse a column of numbers with a few words in it. A column of words may stay."""
+    if not is_numeric_dtype(column) and _is_spoiled(column):
+        refuse_text(name, column)
 
 
 def refuse_text(name: Hashable, column: pd.Series) -> None:

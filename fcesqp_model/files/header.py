@@ -116,7 +116,8 @@ def _judge(first: Row, rest: Sequence[Row]) -> tuple[bool, bool]:
         words = [again for cell, again in zip(cells, recurs, strict=True) if _is_word(cell)]
         if not any(words):
             return True, True
-        return 2 * sum(words) < len(words), False
+        named = 2 * sum(words) < len(words)
+        return named, not named and not all(map(_is_whole, cells))  # fractions name no columns
     return _judge_numbers(cells, columns, recurs)
 
 

@@ -15,6 +15,7 @@ from ..ensemble.ids import own_ids
 from ..ensemble.memberships import rows_sum_to_one
 from ..errors import FcesqpWarning, InputError
 from .cells import to_ids
+from .features import refuse_stray_text
 from .paths import BINARY_SUFFIXES, TEXT_SUFFIXES, kind_of, read_bytes
 from .table import read_table
 
@@ -55,7 +56,8 @@ def run_reader(path: Path) -> Reader | None:
     if kind in (*BINARY_SUFFIXES, *_ALLELE_SUFFIXES) or not path.is_file():
         return None
     head = read_bytes(path, _HEAD)
-    first = next(iter(head.decode("utf-8-sig", "replace").strip().splitlines()), "")
+    lines = head.decode("utf-8-sig", "replace").strip().splitlines() or [""]
+    first, top = lines[0], lines[: max(2, len(lines) - 1)]  # the last line may be cut short
     # STRUCTURE's log opens with the same banner as its results.
     if _ANCESTRY in head or (
         b"STRUCTURE by Pritchard" in head and (path.name.endswith("_f") or _has_ancestry(path))
@@ -64,9 +66,9 @@ def run_reader(path: Path) -> Reader | None:
     if _INDIVIDUAL.fullmatch(first) or _GROUP.fullmatch(first) or kind in (".indivq", ".indfile"):
         return read_clumpp
     if kind in Q_SUFFIXES:
-        return read_q if _is_membership_row(first) else read_labelled_q
-    unknown = kind not in TEXT_SUFFIXES
-    return read_q if unknown and "." in first and _is_membership_row(first) else None
+        return read_q if _are_memberships(top) else read_labelled_q
+    plausible = kind not in TEXT_SUFFIXES and "." in first and len(top) > 1
+    return read_q if plausible and _are_memberships(top) else None
 
 
 def read_q(path: Path) -> Runs:
@@ -77,6 +79,8 @@ def read_q(path: Path) -> Runs:
 def read_labelled_q(path: Path) -> Runs:
     """A ``.Q`` file to which someone added a header, or ids and populations on the left."""
     table = read_table(path, numeric_ids=True)
+    for name, column in table.items():
+        refuse_stray_text(name, column)
     numbers = table.select_dtypes("number")
     for first in range(min(3, numbers.shape[1])):
         matrix = numbers.iloc[:, first:].to_numpy(np.float64, na_value=np.nan)
@@ -120,12 +124,13 @@ def _has_ancestry(path: Path) -> bool:
     return _ANCESTRY in read_bytes(path)
 
 
-def _is_membership_row(line: str) -> bool:
+def _are_memberships(lines: Sequence[str]) -> bool:
+    """Whether the lines are nothing but rows of numbers that sum to 1."""
     try:
-        row = np.array([line.split()], np.float64)
+        matrix = _matrix(lines)
     except ValueError:
         return False
-    return row.size > 0 and (rows_sum_to_one(row) or not (row > 0).any()) and not (row > 1).any()
+    return not ((matrix < 0) | (matrix > 1)).any() and rows_sum_to_one(matrix)
 
 
 def _lines(data: bytes) -> list[str]:
@@ -133,7 +138,7 @@ def _lines(data: bytes) -> list[str]:
 
 
 def _matrix(lines: Sequence[str]) -> np.ndarray:
-    if not lines:
+    if not any(lines):
         raise InputError("the file lists no individual")
     try:
         return np.loadtxt(lines, ndmin=2, comments=None)

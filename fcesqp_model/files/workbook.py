@@ -3,7 +3,9 @@
 import io
 import re
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
+from types import NoneType
 from typing import Any
 from zipfile import ZipFile
 
@@ -15,6 +17,8 @@ from .cells import trim
 
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_575, 16_384, 32_767
 _SHEET_DIGITS = 15
+_HEAD = 50
+_PLAIN_NUMBERS = 1e10  # from here on, Arrow spells even whole numbers with an exponent
 
 # Marks, in a workbook's XML, of the cells whose value as a float does not tell the whole story.
 _SPECIAL_CELLS = (
@@ -40,7 +44,7 @@ def read_sheet(path: Path) -> list[pa.ChunkedArray]:
             _read_special_cells(data, title, rows, calculated)
     while rows and all(cell in (None, "") for cell in rows[-1]):
         rows.pop()
-    return [trim(pa.chunked_array([list(map(_text, cells))])) for cells in zip(*rows, strict=True)]
+    return list(map(_column, zip(*rows, strict=True)))
 
 
 def write_sheet(table: pa.Table, path: Path) -> None:
@@ -114,6 +118,17 @@ def _read_special_cells(data: bytes, title: str, rows: list[list[Any]], calculat
                 f"cell {place} has a formula but no stored value: open the workbook in a "
                 "spreadsheet program and save it"
             )
+
+
+def _column(cells: Sequence[Any]) -> pa.ChunkedArray:
+    """The cells as text. Below the header most columns hold only numbers, which Arrow spells."""
+    head, tail = cells[:_HEAD], cells[_HEAD:]
+    if set(map(type, tail)) <= {float, NoneType}:
+        numbers = pa.array(tail, pa.float64())
+        if (pc.max(pc.abs(numbers)).as_py() or 0) < _PLAIN_NUMBERS:
+            texts = [list(map(_text, head)), numbers.cast(pa.string()).fill_null("")]
+            return trim(pa.chunked_array(texts, pa.string()))
+    return trim(pa.chunked_array([list(map(_text, cells))]))
 
 
 def _text(cell: Any) -> str:

@@ -129,3 +129,20 @@ def test_a_worker_killed_during_the_run(cluster, parquet, local, tmp_path):
         result.to_parquet(tmp_path / "out")
     written = pd.read_parquet(tmp_path / "out").sort_values("id")
     assert np.mean(written["label"].to_numpy() == local.labels) >= 0.999
+
+
+@pytest.mark.parametrize("as_files", [False, True])
+def test_parts_keep_their_natural_order_and_columns_can_be_chosen(tmp_path, as_files):
+    from fcesqp_model.cli.dataset import solve_dataset
+
+    truth, source = np.repeat([0, 1, 2], 40), tmp_path / "in"
+    source.mkdir()
+    for part, rows in enumerate(np.split(truth, 12)):
+        columns = {"res.1": rows, "res.2": 2 - rows, "mass": np.linspace(0.1, 0.9, 10)}
+        pd.DataFrame(columns).to_parquet(source / f"part.{part}.parquet", index=False)
+    paths = sorted(source.iterdir()) if as_files else [source]
+    with pytest.raises(fc.InputError, match=r"--members 'res\.\*'"):
+        solve_dataset(paths, 3, tmp_path / "out")
+    solve_dataset(paths, 3, tmp_path / "out", members="res.*", solver="native")
+    written = dd.read_parquet(tmp_path / "out").compute()
+    assert (written.id.tolist(), written.label.tolist()) == ([*range(120)], truth.tolist())

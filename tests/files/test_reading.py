@@ -22,17 +22,6 @@ FRAME = pd.DataFrame(
 LABELS = np.array([[1, 0, 2], [1, 1, 2], [0, 1, 0], [0, 0, 0], [1, 0, 2]])
 
 
-@pytest.fixture
-def save(tmp_path):
-    def save(content, name="table.csv"):
-        path = tmp_path / name
-        path.parent.mkdir(exist_ok=True)
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return path
-
-    return save
-
-
 def labels(ensemble):
     return [[(*m.clusters, "-")[code] for code in m.labels] for m in ensemble.members]
 

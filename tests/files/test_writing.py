@@ -2,6 +2,7 @@
 
 import gc
 import os
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl import load_workbook
 
-from fcesqp_model import InputError
+from fcesqp_model import InputError, read_ensemble
 from fcesqp_model.files import atomic_output, read_features, write_table
 
 IDS = ["=1+1", "<b>", "007", "@x", "-7", 'a,"b"', "é\nß", "#REF"]
@@ -117,3 +118,19 @@ def test_a_disk_without_room(tmp_path, suffix):
     gc.collect()
     assert path.read_text() == "old"
     assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet"])
+def test_tables_that_an_earlier_release_wrote_open_whole(suffix):
+    ensemble = read_ensemble(Path(__file__).parent / f"stored/table-0.1.0.{suffix}")
+    assert ensemble.index.tolist() == ["007", "=1+1", "Zoë", "NA"]
+    (member,) = ensemble.members
+    np.testing.assert_allclose(member.values, [[1, 0], [0.25, 0.75], [0, 0], [2 / 3, 1 / 3]])
+
+
+def test_what_a_sheet_cannot_hold_as_it_is(tmp_path):
+    path, ids = tmp_path / "out.xlsx", pd.Index([2**60, 2**60 + 1], name="id")
+    write_table(pd.DataFrame({"gap": [np.inf, 0.1 + 0.2]}, ids), path)
+    assert read_features(path)["gap"].to_dict() == {2**60: np.inf, 2**60 + 1: 0.1 + 0.2}
+    with pytest.raises(InputError, match="32,767 characters"):
+        write_table(pd.DataFrame({"note": ["x" * 40_000]}), path)
