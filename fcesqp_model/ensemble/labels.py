@@ -2,8 +2,9 @@
 
 import math
 import re
+import unicodedata
 import warnings
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,7 @@ def canonical(label: Any) -> Hashable:
     if isinstance(label, bytes):
         label = label.decode(errors="replace")
     if isinstance(label, str):
-        label = label.strip()
+        label = unicodedata.normalize("NFC", label.strip())
         if number := _INTEGER.fullmatch(label):
             return int(number[1])
         return None if label in ("", "nan") else label  # NumPy spells NaN so among text
@@ -65,8 +66,21 @@ def crisp_member(name: str, labels: Any, ids: pd.Index | None, noise: Noise) -> 
             FcesqpWarning,
             stacklevel=2,
         )
+    warn_of_lookalikes(words, f"member {name!r}")
     clusters = (*numbers, *words)
     return Member(name, _positions(slots, label_of, clusters), clusters)
+
+
+def warn_of_lookalikes(labels: Iterable[Hashable], owner: str) -> None:
+    """Point out two distinct labels that may be one word, typed in two ways."""
+    spellings: dict[str, str] = {}
+    for label in labels:
+        if isinstance(label, str) and len(label) > 2:  # short codes do differ by case alone
+            word = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
+            if spellings.setdefault(word, label) != label:
+                message = f"{owner} has both {spellings[word]!r} and {label!r}, which stay apart"
+                warnings.warn(f"{message}; spell them alike if they are one", FcesqpWarning, 2)
+                return
 
 
 def encode_labels(name: str, labels: Any, clusters: Sequence[Hashable]) -> np.ndarray:

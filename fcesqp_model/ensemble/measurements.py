@@ -17,7 +17,7 @@ from .labels import FEATURES_HINT
 from .member import Member
 
 _CLUSTERING = re.compile(r"clust|leiden|louvain|means|(?<![a-z])(res|k)(?![a-z])", re.IGNORECASE)
-_SAMPLE = 1000
+_SAMPLE, _SUGGESTED = 1000, 8
 
 
 def refuse_measurements(members: Sequence[Member]) -> None:
@@ -95,4 +95,4 @@ def _patterns(names: Sequence[str], measured: Sequence[str]) -> list[str]:
     for pattern, family in (sweeps or families).items():
         exact = len(family) == 1 or any(fnmatchcase(name, pattern) for name in measured)
         patterns += family if exact else [pattern]
-    return patterns
+    return patterns[:_SUGGESTED]

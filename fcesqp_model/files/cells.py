@@ -15,7 +15,10 @@ MISSING = ("", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", 
 FORMULA_START = r"[=+\-@\t\r]"
 
 _SPREADSHEET_ERRORS = ("#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#SPILL!", "#VALUE!")
-_NUMBER = re.compile(r"[-+−]?((\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?\s?%?|[Ii]nf(inity)?)")
+_GAP = "[\u00a0\u202f]"  # the no-break spaces that group thousands
+_NUMBER = re.compile(
+    rf"[-+−]?((\d+({_GAP}\d\d\d)*[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?\s?%?|[Ii]nf(inity)?)"
+)
 _THOUSANDS = r"^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$"
 _SAMPLE = 50
 
@@ -112,14 +115,15 @@ def _cast(column: pa.ChunkedArray) -> pa.ChunkedArray | None:
 
 
 def _plain_numbers(column: pa.ChunkedArray, name: object, decimal_comma: bool) -> pa.ChunkedArray:
-    """Cells without percent signs, typographic minus signs and decimal commas."""
+    """Cells without percent signs, gaps, typographic minus signs and decimal commas."""
     commas = column.filter(pc.match_substring(column, ","))
     if not decimal_comma and pc.all(pc.match_substring_regex(commas, _THOUSANDS)).as_py():
         raise InputError(
             f"in column {name!r}, the comma in {commas[0]} could mark thousands or decimals: "
             "save the numbers with a decimal point and no thousands separator"
         )
-    column = pc.replace_substring(pc.utf8_rtrim(column, "% \u00a0"), "−", "-")
+    column = pc.replace_substring_regex(column, _GAP, "")
+    column = pc.replace_substring(pc.utf8_rtrim(column, "% "), "−", "-")
     return pc.replace_substring(column, ",", ".")
 
 

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from ..ensemble.columns import FEATURE_CLASS_NAME
 from ..ensemble.ids import describe_row, own_ids
+from ..ensemble.labels import warn_of_lookalikes
 from ..errors import InputError
 from .arrays import load_arrays
 from .cells import to_values, trim
@@ -110,4 +111,5 @@ def _align(classes: pd.Series, index: pd.Index) -> pd.Series:
     if classes.isna().any():
         row = describe_row(int(classes.isna().to_numpy().argmax()), own_ids(index))
         raise InputError(f"there is no true class for {row}")
+    warn_of_lookalikes(classes.unique(), "the list of classes")
     return classes.set_axis(index)

@@ -38,7 +38,7 @@ def read_features(
                 continue
             refuse_stray_text(name, column)
             if column.dtype.kind == "f" and kind_of(path) in TEXT_SUFFIXES:
-                _warn_of_thousands(name, column.dropna().to_numpy())
+                _warn_of_thousands(name, column[np.isfinite(column)].to_numpy())
     return frame
 
 

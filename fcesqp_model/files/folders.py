@@ -38,13 +38,17 @@ def list_files(
         names = {file: _names(file.relative_to(path if folder else path.parent)) for file in found}
         if not folder and len(given) == 1:  # patterns are about its columns alone
             return {path: []}, [], []
-        ignored += [names[file] for file in found if selection.ignores(names[file])]
-        found = [file for file in found if not selection.ignores(names[file])]
+        unwanted = {file for file in found if selection.ignores(names[file]) and not is_part(file)}
+        ignored += [names[file] for file in found if file in unwanted]
+        found = [file for file in found if file not in unwanted]
         chosen, kind = _choose(path, found, selection) if folder else (found, "")
         if left := sorted(set(found) - set(chosen), key=natural_order):
             notes.append(f"only the {kind} in {path} are read, and not {_describe(left, path)}")
         if folder and all(map(is_part, chosen)):
-            files.append((path, _names(Path(path.name))))
+            tables = dict.fromkeys(file.parent for file in chosen)
+            if any("=" in table.name for table in tables if table != path):
+                raise InputError(f"if {path} is one partitioned table, end its name in .parquet")
+            files += [(table, [table.name] * (table != path)) for table in tables]
         else:
             files += [(file, names[file]) for file in chosen]
     if len({file.resolve() for file, _ in files}) < len(files):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from .cells import has_long_integers, to_series
-from .paths import natural_order
+from .paths import kind_of, natural_order
 
 _PART = re.compile(r"part([.-].*|_?\d+)\.parquet")
 
@@ -23,9 +23,9 @@ def read_parquet(path: Path) -> pd.DataFrame:
     path = path.resolve(strict=True)
     files = [path]
     if path.is_dir():
-        found = [f for f in path.rglob("*") if f.is_file() and f.name[0] not in "._"]
-        parts = list(filter(is_part, found))
-        files = sorted(parts or found, key=natural_order)
+        named = kind_of(path) == ".parquet"  # then the parts may have any names, at any depth
+        found = dataset(path, format="parquet").files if named else filter(is_part, path.iterdir())
+        files = sorted(map(Path, found), key=natural_order)
     table = dataset(
         list(map(str, files)),
         format="parquet",

@@ -90,7 +90,7 @@ def find_column(frame: pd.DataFrame, name: str) -> int:
     names = [str(column) for column in frame.columns]
     if name not in names:
         listed = ", ".join(names[:8]) + ", ..." * (len(names) > 8)
-        raise InputError(f"there is no column {name!r}; the columns are {listed}")
+        raise InputError(f"there is no column {name!r}; the columns are {listed or 'only ids'}")
     return names.index(name)
 
 

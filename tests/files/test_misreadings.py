@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from fcesqp_model import Ensemble, FcesqpWarning, InputError, read_ensemble
+from fcesqp_model.files import read_classes, read_features
 
 pytestmark = pytest.mark.filterwarnings("error::fcesqp_model.FcesqpWarning")
 
@@ -34,6 +35,17 @@ def test_parquet_parts_are_never_members(save, tmp_path):
     save("a,b\n1,2\n", "log.csv")
     with pytest.warns(FcesqpWarning, match=r"not log\.csv"):
         assert read_ensemble(tmp_path).n_objects == 4
+
+
+def test_each_folder_of_parts_is_a_table_of_its_own(tmp_path):
+    for name in ("km", "ward", "ward/_temporary"):
+        (tmp_path / name).mkdir()
+        for part in range(2):
+            table = pd.DataFrame({"label": [0, 1], "p": 0.5})
+            table.to_parquet(tmp_path / name / f"part.{part}.parquet")
+    with pytest.warns(FcesqpWarning, match="not ward/_temporary"):
+        ensemble = read_ensemble(tmp_path, ignore="p*")
+    assert (ensemble.names, ensemble.n_objects) == (["km", "ward"], 4)
 
 
 @given(
@@ -127,3 +139,30 @@ def test_cells_whose_values_are_stored(tmp_path, cells, calculated, labels):
 def test_formulas_without_a_value(tmp_path, cell, message):
     with pytest.raises(InputError, match=message):
         read_ensemble(workbook(tmp_path / "a.xlsx", ["><v>1</v>", cell], calculated=False))
+
+
+def test_one_label_in_two_spellings(save):
+    composed, apart = "Z\u00fcrich", "Zu\u0308rich"
+    ensemble = read_ensemble(save(f"id,a\nr,{composed}\ns,{apart}\nt,a\nu,A\n"))
+    assert ensemble.members[0].clusters == ("A", composed, "a")
+    for other in ("North", "north.", "ｎｏｒｔｈ"):
+        path = save(f"id,a\nr,north\ns,{other}\n")
+        with pytest.warns(FcesqpWarning, match="which stay apart"):
+            ensemble = read_ensemble(path)
+        with pytest.warns(FcesqpWarning, match="which stay apart"):
+            read_classes(str(path), ensemble.index)
+
+
+def test_thousands_between_no_break_spaces(save):
+    table = read_features(save("income;mass\n6\u00a0495;1\u202f234,5\n942;inf\n"))
+    assert table.to_dict("list") == {"income": [6495, 942], "mass": [1234.5, np.inf]}
+
+
+def test_a_long_sheet_reads_as_its_csv_does(tmp_path):
+    rng = np.random.default_rng(0)
+    columns = {"id": 10**12 + np.arange(120), "n": rng.integers(9, size=120), "x": rng.random(120)}
+    table = pd.DataFrame(columns).assign(mixed=[1] * 119 + ["b"], flag=[True, False] * 60)
+    table.loc[100, "x"] = np.nan
+    table.to_excel(tmp_path / "a.xlsx", index=False)
+    table.to_csv(tmp_path / "a.csv", index=False)
+    pd.testing.assert_frame_equal(*(read_features(tmp_path / f"a.{s}") for s in ("xlsx", "csv")))
