@@ -101,7 +101,7 @@ class Ensemble:
 
     @property
     def n_objects(self) -> int:
-        return len(self.members[0].values)
+        return self.members[0].n_objects
 
     def take(self, rows: np.ndarray | Sequence[int] | slice) -> Ensemble:
         """The same members and clusters, on the objects at some positions."""

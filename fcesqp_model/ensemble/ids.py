@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -44,10 +43,10 @@ def join(
     named = [(m, index) for m, index in zip(members, ids, strict=True) if index is not None]
     if all(index is named[0][1] or index.equals(named[0][1]) for _, index in named):
         for member in members:
-            if len(member.values) != len(members[0].values):
+            if member.n_objects != members[0].n_objects:
                 raise InputError(
-                    f"members differ in length: {members[0].name!r} has {len(members[0].values)} "
-                    f"rows and {member.name!r} has {len(member.values)}; give them ids, or mark "
+                    f"members differ in length: {members[0].name!r} has {members[0].n_objects} "
+                    f"rows and {member.name!r} has {member.n_objects}; give them ids, or mark "
                     "the objects that a member left out as missing"
                 )
         return list(members), named[0][1] if named else None
@@ -106,4 +105,4 @@ def _spread(member: Member, rows: np.ndarray, n_objects: int) -> Member:
     shape = (n_objects, *member.values.shape[1:])
     values = np.full(shape, -1 if member.is_crisp else 0, member.values.dtype)
     values[rows] = member.values
-    return replace(member, values=values)
+    return Member(member.name, values, member.clusters)

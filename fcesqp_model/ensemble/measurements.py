@@ -27,7 +27,7 @@ def refuse_measurements(members: Sequence[Member]) -> None:
     """
     measured = []
     for member in members:
-        if member.is_crisp and member.n_clusters > max(10, math.isqrt(len(member.values))):
+        if member.is_crisp and member.n_clusters > max(10, math.isqrt(member.n_objects)):
             low, high = member.clusters[0], member.clusters[-1]
             numbers = isinstance(low, int) and isinstance(high, int)
             if numbers and 10 <= low < high < low + 3 * member.n_clusters:  # type: ignore[operator]

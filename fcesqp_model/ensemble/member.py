@@ -33,6 +33,10 @@ class Member:
         return self.values.ndim == 1
 
     @property
+    def n_objects(self) -> int:
+        return len(self.values)
+
+    @property
     def n_clusters(self) -> int:
         return len(self.clusters)
 
