@@ -30,7 +30,8 @@ def list_files(
         raise InputError("no input file was given")
     if len(given) > 1 and all(map(is_part, given)):
         raise InputError(f"{given[0]} and the others are parts of one table: give their folder")
-    files, ignored, notes = [], [], []
+    files: list[tuple[Path, Names]] = []
+    ignored, notes = [], []
     for path in given:
         folder = path.is_dir() and kind_of(path) != ".parquet"
         with reading(path):
@@ -42,7 +43,7 @@ def list_files(
         ignored += [names[file] for file in found if file in unwanted]
         found = [file for file in found if file not in unwanted]
         chosen, kind = _choose(path, found, selection) if folder else (found, "")
-        if left := sorted(set(found) - set(chosen), key=natural_order):
+        if left := sorted(set(found) - {*chosen, *given}, key=natural_order):
             notes.append(f"only the {kind} in {path} are read, and not {_describe(left, path)}")
         if folder and all(map(is_part, chosen)):
             tables = dict.fromkeys(file.parent for file in chosen)

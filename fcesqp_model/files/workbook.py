@@ -12,11 +12,13 @@ from zipfile import ZipFile
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from .._support.limits import check_limit
 from ..errors import FcesqpWarning, InputError
 from .cells import trim
 
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_575, 16_384, 32_767
 _SHEET_DIGITS = 15
+_MAX_CELLS = 25_000_000  # the writer then takes about 4.5 GB
 _HEAD = 50
 _PLAIN_NUMBERS = 1e10  # from here on, Arrow spells even whole numbers with an exponent
 
@@ -56,8 +58,11 @@ def write_sheet(table: pa.Table, path: Path) -> None:
             f"a sheet holds {_SHEET_ROWS:,} rows of {_SHEET_COLUMNS:,} cells, and the table is "
             f"{table.num_rows:,} × {table.num_columns:,}: write .csv or .parquet"
         )
+    cells = table.num_rows * table.num_columns
+    check_limit(cells, _MAX_CELLS, "cells in a workbook", "write .csv or .parquet")
     table = pa.Table.from_arrays(list(map(_fit_for_sheet, table.columns)), table.column_names)
-    # Built in memory, with shared strings, so that the library makes no temporary file.
+    # With shared strings the library works in memory. Otherwise it streams to a temporary file
+    # of its own, and panics if the disk is full.
     content = io.BytesIO()
     write_worksheet(table, content, "fcesqp", freeze_row=1, dedupe_strings=True, inf_value="inf")
     path.write_bytes(content.getbuffer())

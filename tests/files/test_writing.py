@@ -77,9 +77,10 @@ def test_paths_that_cannot_be_written(tmp_path, name, message):
         write_table(TABLE, tmp_path / name)
 
 
-def test_more_rows_than_a_sheet_holds(tmp_path):
+@pytest.mark.parametrize("shape", [(2**20, 1), (10**6, 26)])
+def test_a_table_too_large_for_a_workbook(tmp_path, shape):
     with pytest.raises(InputError, match=r"write \.csv or \.parquet"):
-        write_table(pd.DataFrame({"label": np.zeros(2**20, int)}), tmp_path / "out.xlsx")
+        write_table(pd.DataFrame(np.zeros(shape, np.int8)), tmp_path / "out.xlsx")
     assert not list(tmp_path.iterdir())
 
 
