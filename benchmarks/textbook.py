@@ -8,6 +8,7 @@ from fcesqp_model.simplex import project_rows
 from fcesqp_model.solving.contract import Outcome, Task
 from fcesqp_model.solving.starts import random_start
 from fcesqp_solvers._nlp.compiler import compile_model
+from fcesqp_solvers._nlp.engine import Round
 from fcesqp_solvers.ipopt import Ipopt
 
 # IPOPT's own defaults, wherever our back end sets something else.
@@ -17,6 +18,7 @@ IPOPT_DEFAULTS = {
     "constr_viol_tol": 1e-4,
     "acceptable_constr_viol_tol": 1e-2,
     "bound_relax_factor": 1e-8,
+    "mumps_pivot_order": 7,  # MUMPS then chooses METIS: see the licences in docs/solvers.md
 }
 
 
@@ -50,6 +52,6 @@ def solve_textbook(problem, seed=0):
     compiled = compile_model(m, "ipopt", beyond_quadratic=False)
     x = np.array([variable.value for variable in compiled.variables])
     task = Task(problem, start, options=IPOPT_DEFAULTS)
-    stop = Ipopt().minimise(compiled.program, x, task, watch=lambda x: True)
+    stop = Ipopt().minimise(Round(compiled.program, x, watch=lambda x: True), task)
     load_values(compiled.variables, stop.x.tolist())
     return Outcome(project_rows(read_membership(m)), stop.status, stop.message, stop.iterations)

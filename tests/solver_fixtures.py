@@ -31,7 +31,13 @@ import casadi
 
 nl = casadi.NlpBuilder()
 nl.import_nl(str(stub))
-given = dict(word.split("=") for word in sys.argv[3:])
+words = os.environ.get("snopt_options", "").split() + sys.argv[3:]
+given = dict(word.split("=") for word in words)
+if unknown := set(given) - {"major_iterations_limit"}:
+    print("Unknown keyword", *unknown)
+    lines = ["SNOPT: Bad option", "", "Options", *"3110", str(m), "0", str(n), "0", "objno 0 517", ""]
+    stub.with_suffix(".sol").write_text("\\n".join(lines))
+    sys.exit(0)
 limit = int(given.get("major_iterations_limit", 500))
 options = {"print_time": False, "ipopt": {"sb": "yes", "print_level": 0, "max_iter": limit}}
 nlp = {"x": casadi.vertcat(*nl.x), "f": nl.f, "g": casadi.vertcat(*nl.g)}
@@ -44,6 +50,8 @@ code, words = {
 }[solver.stats()["return_status"]]
 if mode == "stuck" and n > 1:
     code, words = 101, "The current point cannot be improved."
+if mode == "inaccurate" and n > 1:
+    code, words = 102, "Requested accuracy could not be achieved."
 print("SNOPT 7.5-1.2 :", words)
 numbers = [3, 1, 1, 0, m, m, n, n, *(-found["lam_g"]).nonzeros(), *found["x"].nonzeros()]
 lines = [f"SNOPT 7.5-1.2 : {words}", "", "Options", *map(repr, numbers), f"objno 0 {code}", ""]
@@ -68,7 +76,7 @@ def need():
     """Skips a test whose solver is absent, unless FCESQP_REQUIRE lists that solver."""
 
     def check(name):
-        if name in ("ipopt-executable", "pyomo:ipopt"):
+        if name == "ipopt-executable" or name.startswith("pyomo:ipopt"):
             name, present, why = "ipopt-executable", shutil.which("ipopt"), "not on the PATH"
         else:
             found = get_solver(name).availability()

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+
+from ..errors import FcesqpWarning
+
+_SIDES = {"ipopt_zL_out": 1, "ipopt_zU_out": -1}
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,11 @@ class Multipliers:
     ) -> Multipliers:
         """From (constraint, multiplier) pairs and (variable, multiplier) pairs."""
         return cls(_by_component(constraints), _by_component(bounds))
+
+    def of_row_sums(self, n_rows: int) -> np.ndarray:
+        """That of each object's row sum; NaN if the model has not kept one for each."""
+        duals = self.constraints.get("row_sum")
+        return duals if duals is not None and len(duals) == n_rows else np.full(n_rows, np.nan)
 
     def items(self, model: Any) -> Iterator[tuple[Any, float]]:
         """Each constraint and variable that has a multiplier, unless its component was resized."""
@@ -49,10 +59,26 @@ def _by_component(pairs: Iterable[tuple[Any, float]]) -> dict[str, np.ndarray]:
 
 
 def load_multipliers(model: Any, multipliers: Multipliers | None) -> None:
-    """Replace what the model's suffix ``dual`` holds."""
-    from .state import dual_suffix
+    """Replace what the usual suffixes hold, where the model declares them.
 
-    if (suffix := dual_suffix(model)) is not None:
-        suffix.clear()
-        if multipliers is not None:
-            suffix.update(Multipliers(multipliers.constraints).items(model))
+    ``dual`` has the constraints' multipliers, and ``rc`` those of the variables' bounds.
+    ``ipopt_zL_out`` and ``ipopt_zU_out`` part ``rc`` into the lower and the upper bounds' shares.
+    """
+    import pyomo.environ as pyo
+
+    from .state import active_objective
+
+    multipliers, suffixes = multipliers or Multipliers(), model.component_map(pyo.Suffix)
+    for name in sorted({"dual", "rc", *_SIDES} & set(suffixes)):
+        arrays = multipliers.constraints if name == "dual" else multipliers.bounds
+        if name in _SIDES:
+            sign = _SIDES[name] * int(active_objective(model).sense)
+            arrays = {key: sign * np.maximum(sign * values, 0) for key, values in arrays.items()}
+        if not arrays:
+            warnings.warn(
+                f"the suffix {name} stays empty: this solve gave no such multipliers",
+                FcesqpWarning,
+                stacklevel=3,
+            )
+        suffixes[name].clear()
+        suffixes[name].update(Multipliers(arrays).items(model))

@@ -1,12 +1,9 @@
 """IPOPT by the best route that is installed: cyipopt, or else CasADi's bundled copy."""
 
-import numpy as np
-
 from fcesqp_model.solving.contract import Availability, Task
 
 from ._ipopt.callbacks import IpoptSolver
-from ._nlp.program import Program
-from ._nlp.rounds import Stop, Watch
+from ._nlp.engine import Round, Stop
 from .ipopt_casadi import Casadi
 from .ipopt_cyipopt import Cyipopt
 
@@ -17,8 +14,8 @@ class Ipopt(IpoptSolver):
     def availability(self) -> Availability:
         return _route().availability()
 
-    def minimise(self, program: Program, x: np.ndarray, task: Task, watch: Watch) -> Stop:
-        return _route().minimise(program, x, task, watch)
+    def minimise(self, asked: Round, task: Task) -> Stop:
+        return _route().minimise(asked, task)
 
 
 def _route() -> IpoptSolver:

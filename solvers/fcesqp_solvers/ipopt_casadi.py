@@ -2,13 +2,10 @@
 
 from importlib.metadata import version
 
-import numpy as np
-
 from fcesqp_model.solving.contract import Availability, Task
 
 from ._ipopt.callbacks import Callbacks, IpoptSolver
-from ._nlp.program import Program
-from ._nlp.rounds import Stop, Watch
+from ._nlp.engine import Round, Stop
 
 
 class Casadi(IpoptSolver):
@@ -17,7 +14,7 @@ class Casadi(IpoptSolver):
     def availability(self) -> Availability:
         return Availability(usable=True, version=f"CasADi {version('casadi')}")
 
-    def minimise(self, program: Program, x: np.ndarray, task: Task, watch: Watch) -> Stop:
+    def minimise(self, asked: Round, task: Task) -> Stop:
         from ._ipopt.casadi_bridge import run_ipopt
 
-        return run_ipopt(Callbacks(program, x, task, watch))
+        return run_ipopt(Callbacks(asked, task))

@@ -3,14 +3,11 @@
 from contextlib import suppress
 from typing import Any
 
-import numpy as np
-
 from fcesqp_model.errors import SolverError, install_hint
 from fcesqp_model.solving.contract import Availability, Task
 
 from ._ipopt.callbacks import RETURN_CODES, Callbacks, IpoptSolver
-from ._nlp.program import Program
-from ._nlp.rounds import Stop, Watch
+from ._nlp.engine import Round, Stop
 
 
 class Cyipopt(IpoptSolver):
@@ -28,10 +25,12 @@ class Cyipopt(IpoptSolver):
         ipopt = ".".join(map(str, cyipopt.IPOPT_VERSION))
         return Availability(usable=True, version=f"cyipopt {cyipopt.__version__}, IPOPT {ipopt}")
 
-    def minimise(self, program: Program, x: np.ndarray, task: Task, watch: Watch) -> Stop:
+    def minimise(self, asked: Round, task: Task) -> Stop:
         import cyipopt
 
-        run = Callbacks(program, x, task, watch)
+        from ._ipopt.threads import one_thread
+
+        run, program = Callbacks(asked, task), asked.program
         ipopt = cyipopt.Problem(
             n=program.n_variables,
             m=program.n_constraints,
@@ -41,11 +40,12 @@ class Cyipopt(IpoptSolver):
             cl=program.row_lower,
             cu=program.row_upper,
         )
-        for name, value in run.defaults().items():
+        for name, value in run.defaults.items():
             ipopt.add_option(name, value)
-        for name, value in task.options.items():
+        for name, value in run.options.items():
             _add_option(ipopt, name, value)
-        point, found = ipopt.solve(*(run.centred or [run.start]))
+        with one_thread("cyipopt"):
+            point, found = ipopt.solve(*(run.centred or [run.start]))
         known = RETURN_CODES.get(found["status"])
         verdict = known[0] if known else found["status_msg"].decode()
         return run.stop(point, found["mult_g"], verdict, "cyipopt")

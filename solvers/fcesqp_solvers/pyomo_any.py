@@ -1,30 +1,26 @@
 """Any solver that Pyomo can drive, as ``pyomo:NAME``."""
 
+from __future__ import annotations
+
 import io
 import logging
-import subprocess
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from importlib.metadata import version
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from fcesqp_model.errors import SolverError
-from fcesqp_model.solving.contract import Availability, ModelSolver, Outcome, Status, Task
+from fcesqp_model.errors import FcesqpError, SolverError
+from fcesqp_model.solving.contract import Availability, ModelSolver, Outcome, Task
 
-_LOCK = threading.RLock()  # Pyomo's temporary files and its logger are global
-_CONTINUOUS = ("conopt", "ipopt", "minos", "snopt")  # these relax integer variables silently
+from ._options import plain_options
 
-# By Pyomo's TerminationCondition. It does not say whether "optimal" or "infeasible" is global.
-_STATUS: dict[str, Status] = {
-    "optimal": "locally_optimal",
-    "locallyOptimal": "locally_optimal",
-    "globallyOptimal": "globally_optimal",
-    "maxTimeLimit": "time_limit",
-    "maxIterations": "iteration_limit",
-    "maxEvaluations": "iteration_limit",
-    "infeasible": "locally_infeasible",
-}
+if TYPE_CHECKING:
+    from ._pyomo.route import Answer, Route
+
+_LOCK = threading.RLock()  # Pyomo's temporary files, its logger and its redirections are global
+# These would relax integers, ignore ordered sets, and call a step in the objective a minimum.
+_GRADIENT_METHODS = ("conopt", "ipopt", "loqo", "minos", "snopt")
 
 
 class PyomoSolver(ModelSolver):
@@ -32,106 +28,105 @@ class PyomoSolver(ModelSolver):
 
     def __init__(self, pyomo_name: str = "") -> None:
         self.pyomo_name, self.name = pyomo_name, f"pyomo:{pyomo_name}"
+        self.takes_integers = not any(method in pyomo_name for method in _GRADIENT_METHODS)  # type: ignore[misc]
 
-    def make(self) -> Any:
-        """Pyomo's solver object."""
-        import pyomo.environ as pyo
+    def route(self) -> Route:
+        from ._pyomo.find import find_route
 
         if not self.pyomo_name:
             raise SolverError("give the name that Pyomo knows the solver by, as in pyomo:ipopt")
-        return pyo.SolverFactory(self.pyomo_name)
+        return find_route(self.pyomo_name)
 
     def availability(self) -> Availability:
         if not self.pyomo_name:
             return Availability(usable=True, version=f"Pyomo {version('pyomo')}")
-        with _pyomo_messages():
-            solver = self.make()
-            if not solver.available(exception_flag=False):
-                remedy = f"Pyomo cannot find {self.pyomo_name}: install it, or put it on the PATH"
-            elif not solver.license_is_valid():
-                remedy = f"{self.pyomo_name} is unlicensed: install its licence"
-            else:
-                return Availability(True, ".".join(map(str, solver.version() or ())))
-        return Availability(usable=False, remedy=remedy)
+        with _quiet():
+            try:
+                return self.route().availability()
+            except Exception as error:  # each of Pyomo's plug-ins raises its own kinds
+                return Availability(usable=False, remedy=_one_line(str(error)))
 
     def solve(self, task: Task) -> Outcome:
-        import pyomo.environ as pyo
+        from fcesqp_model.formulation.checks import model_variables
+        from fcesqp_model.formulation.state import read_membership
 
-        from fcesqp_model.formulation.state import dual_suffix, read_membership, row_sum_duals
+        from ._refusals import (
+            SMOOTH_FUNCTIONS,
+            refuse_functions,
+            refuse_integers,
+            refuse_non_algebraic,
+        )
 
-        from ._nlp.compiler import refuse_integers
-
-        if self.pyomo_name.rpartition(":")[2] in _CONTINUOUS:
-            refuse_integers(task.model.component_data_objects(pyo.Var), self.name)
-        options, seconds = dict(task.options), task.seconds_left()
-        if seconds is not None and self.pyomo_name == "ipopt":  # Pyomo would only kill it
-            options.setdefault("max_cpu_time", max(seconds, 1e-3))
-        with self._dual_suffix(task.model):
-            status, message = self.run(task.model, options, task.log, seconds)
-            suffix = dual_suffix(task.model) if status == "locally_optimal" else None
-            duals = row_sum_duals(task.model, suffix.get) if suffix else None
-        if status == "iteration_limit" and (task.out_of_time() or "time" in message.lower()):
+        model = task.model
+        refuse_non_algebraic(model, self.name, takes_sos=self.takes_integers)
+        if not self.takes_integers:
+            refuse_integers(model_variables(model), self.name)
+            refuse_functions(model, self.name, SMOOTH_FUNCTIONS | _compiled_functions(model))
+        found = self.run(model, plain_options(task.options), task.log, task.seconds_left())
+        status, multipliers = found.status, found.multipliers
+        if status == "iteration_limit" and (task.out_of_time() or "time" in found.message.lower()):
             status = "time_limit"  # AMPL's protocol has one code for all limits
-        return Outcome(read_membership(task.model), status, message, duals=duals)
+        has_duals = multipliers is not None and multipliers.constraints
+        return Outcome(
+            read_membership(model),
+            status,
+            found.message,
+            found.iterations,
+            multipliers.of_row_sums(task.problem.n_rows) if multipliers and has_duals else None,
+            found.bound,
+            multipliers=multipliers,
+        )
 
     def run(
-        self, model: Any, options: dict[str, Any], log: bool, seconds: float | None
-    ) -> tuple[Status, str]:
-        """Solve any Pyomo model and load the answer. No answer is a `SolverError`."""
-        from pyomo.common.tempfiles import TempfileManager
-
-        with _pyomo_messages() as messages, TempfileManager:
-            solver = self.make()
-            solver.options.update(options)
+        self, model: Any, options: Mapping[str, Any], log: bool, seconds: float | None
+    ) -> Answer:
+        """Solve any Pyomo model. Ending with neither a point nor a reason is a `SolverError`."""
+        with _quiet(show_output=log) as messages:
             try:
-                results = solver.solve(model, tee=log, load_solutions=False, timelimit=seconds)
-            except subprocess.TimeoutExpired:
-                return "time_limit", "it was ended at the time limit"
-            except FileNotFoundError as error:
-                raise self._no_solution(solver) from error
+                found = self.route().run(model, options, log, seconds)
+            except FcesqpError:
+                raise
             except Exception as error:  # each of Pyomo's plug-ins raises its own kinds
-                raise self._failure(f"{messages.getvalue()} {error}") from error
-            verdict = results.solver
-            status = _STATUS.get(str(verdict.termination_condition), "error")
-            code = getattr(verdict, "id", None)
-            if isinstance(code, int) and 100 <= code < 200:  # AMPL's "solved?", Pyomo's "optimal"
-                status = "error"
-            said = verdict.message if isinstance(verdict.message, str) else ""
-            if len(results.solution):
-                model.solutions.load_from(results)
-            elif status.endswith("optimal") or (status == "error" and not said):
-                raise self._no_solution(solver)
-        return status, said.replace("\\x3a", ":") or str(verdict.termination_condition)
+                raise self._failure(model, options, f"{messages.getvalue()} {error}") from error
+        if not found.has_point and (found.status == "error" or found.status.endswith("optimal")):
+            raise self._failure(model, options, f"{found.message}: it left no solution")
+        return found
 
-    @contextmanager
-    def _dual_suffix(self, model: Any) -> Iterator[None]:
-        """Ask AMPL-style solvers for duals. Others would raise if they had none."""
-        import pyomo.environ as pyo
-        from pyomo.opt import ProblemFormat
+    def _failure(self, model: Any, options: Mapping[str, Any], text: str) -> SolverError:
+        """The error, with whatever the user gave that the solver may not have understood."""
+        from fcesqp_model.formulation.checks import functions_used
 
-        writes = getattr(self.make(), "problem_format", lambda: None)()
-        if writes != ProblemFormat.nl or model.component("dual") is not None:
-            yield
-            return
-        model.dual = pyo.Suffix(direction=pyo.Suffix.IMPORT)
-        try:
-            yield
-        finally:
-            model.del_component("dual")
+        suspects = [f"the options {dict(options)}"] if options else []
+        suspects += [
+            " using ".join(filter(None, [row.name, ", ".join(sorted(functions))]))
+            for row, functions in sorted(functions_used(model), key=lambda pair: not pair[1])[:3]
+        ]
+        given = f" with {'; '.join(suspects)}" if suspects else ""
+        return SolverError(f"{self.name} failed{given}: {_one_line(text)}{self.ADVICE}")
 
-    def _no_solution(self, solver: Any) -> SolverError:
-        return self._failure(f"{getattr(solver, '_log', None) or ''} it left no solution")
 
-    def _failure(self, text: str) -> SolverError:
-        cause = " ".join(text.split())[-400:]
-        return SolverError(f"{self.name} failed: {cause}{self.ADVICE}")
+def _compiled_functions(model: Any) -> set[str]:
+    """The external functions that come from a library, which an AMPL-style solver can load."""
+    from pyomo.core.base.external import AMPLExternalFunction, ExternalFunction
+
+    functions = model.component_objects(ExternalFunction)
+    return {f.getname() for f in functions if isinstance(f, AMPLExternalFunction)}
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())[-400:]
 
 
 @contextmanager
-def _pyomo_messages() -> Iterator[io.StringIO]:
-    """Collect what Pyomo would log to the screen, for the text of an error."""
+def _quiet(show_output: bool = False) -> Iterator[io.StringIO]:
+    """Collect what Pyomo logs, for the text of an error, and drop what solvers print."""
     from pyomo.common.log import LoggingIntercept
+    from pyomo.common.tee import capture_output
 
     messages = io.StringIO()
-    with _LOCK, LoggingIntercept(messages, "pyomo", logging.ERROR):
+    with (
+        _LOCK,
+        nullcontext() if show_output else capture_output(capture_fd=True),
+        LoggingIntercept(messages, "pyomo", logging.ERROR),
+    ):
         yield messages

@@ -2,14 +2,16 @@
 
 import itertools
 import math
-import threading
 from typing import Any
 
 from fcesqp_model.errors import SolverError, install_hint
 from fcesqp_model.solving.contract import Availability, ModelSolver, Outcome, Status, Task
 
+from ._options import plain_options
+from ._pyomo.route import PROVEN_GAP, is_proof
+from ._signals import killed_at_once, on_main_thread
+
 _DEFAULT_SECONDS = 60.0  # beyond about eight objects, the search would never end
-_PROVEN_GAP = 1e-4
 _STATUS: dict[str, Status] = {
     "optimal": "globally_optimal",
     "infeasible": "infeasible",
@@ -20,6 +22,7 @@ _STATUS: dict[str, Status] = {
 class Scip(ModelSolver):
     name = "scip"
     max_rows = 60
+    takes_integers = True
 
     def availability(self) -> Availability:
         try:
@@ -46,16 +49,17 @@ class Scip(ModelSolver):
         seconds = task.seconds_left()
         defaults = {
             "limits/time": _DEFAULT_SECONDS if seconds is None else min(seconds, scip.infinity()),
-            "limits/gap": _PROVEN_GAP,
+            "limits/gap": PROVEN_GAP,
             "limits/absgap": 1e-6,
-            "misc/catchctrlc": threading.current_thread() is threading.main_thread(),
+            "misc/catchctrlc": on_main_thread(),
         }
-        for name, value in {**defaults, **task.options}.items():
+        for name, value in {**defaults, **plain_options(task.options)}.items():
             try:
                 scip.setParam(name, value)
             except (LookupError, ValueError, TypeError) as error:
                 raise SolverError(f"SCIP cannot set {name} to {value!r}") from error
-        scip.optimize()
+        with killed_at_once():
+            scip.optimize()
 
         verdict = scip.getStatus()
         if verdict == "userinterrupt":
@@ -65,7 +69,7 @@ class Scip(ModelSolver):
         if scip.getNSols():
             best = scip.getBestSol()
             load_values(variables, [scip.getSolVal(best, symbol) for symbol in symbols.values()])
-            if math.isclose(scip.getPrimalbound(), bound, rel_tol=_PROVEN_GAP, abs_tol=2e-6):
+            if is_proof(scip.getPrimalbound(), bound):
                 status = "globally_optimal"
         proven = bound if abs(bound) < scip.infinity() else None
         return Outcome(read_membership(task.model), status, verdict, scip.getNNodes(), bound=proven)
@@ -76,22 +80,27 @@ def _state(model: Any, scip: Any) -> tuple[list[Any], dict[int, Any]]:
     import pyomo.environ as pyo
     import pyscipopt
 
-    from fcesqp_model.formulation.state import active_objective, non_algebraic, value_of
+    from fcesqp_model.formulation.checks import model_variables
+    from fcesqp_model.formulation.state import active_objective, value_of
 
     from ._nlp.translate import translate
+    from ._refusals import refuse_non_algebraic
 
-    if others := non_algebraic(model):
-        raise SolverError(f"scip cannot honour {', '.join(others)}: it is not algebraic")
-    variables = [v for v in model.component_data_objects(pyo.Var) if not v.fixed]
+    refuse_non_algebraic(model, "scip", takes_sos=True)
+    variables = [v for v in model_variables(model) if not v.fixed]
     symbols = {
         id(v): scip.addVar(vtype="C" if v.is_continuous() else "I", lb=v.lb, ub=v.ub)
         for v in variables
     }
     functions = {name: getattr(pyscipopt, name) for name in ("exp", "log", "sqrt", "sin", "cos")}
+    functions |= {"abs": abs, "log10": lambda x: pyscipopt.log(x) / math.log(10)}
 
     def copy(expression: Any, part: Any) -> Any:
         refusal = f"scip cannot honour {part.name}"
-        copied = translate(expression, lambda v: symbols[id(v)], functions | {"abs": abs}, refusal)
+        try:
+            copied = translate(expression, lambda v: symbols[id(v)], functions, refusal)
+        except (NotImplementedError, TypeError, ValueError) as error:  # such as a variable power
+            raise SolverError(f"{refusal}: {error}") from error
         return pyscipopt.Expr() + copied
 
     for constraint in model.component_data_objects(pyo.Constraint, active=True):
@@ -102,6 +111,12 @@ def _state(model: Any, scip: Any) -> tuple[list[Any], dict[int, Any]]:
         for side, bound in ((-1, constraint.lb), (1, constraint.ub)):
             if bound is not None:
                 scip.addCons(side * body <= side * bound)
+    for ordered in model.component_data_objects(pyo.SOSConstraint, active=True):
+        members, weights = zip(*ordered.get_items(), strict=True)
+        copies = [
+            scip.addVar(lb=v.value, ub=v.value) if v.fixed else symbols[id(v)] for v in members
+        ]
+        (scip.addConsSOS1 if ordered.level == 1 else scip.addConsSOS2)(copies, list(weights))
     # SCIP's objective must be linear, so a variable stands for it.
     objective, level = active_objective(model), scip.addVar(lb=None)
     scip.addCons(int(objective.sense) * (copy(objective.expr, objective) - level) <= 0)
@@ -111,7 +126,7 @@ def _state(model: Any, scip: Any) -> tuple[list[Any], dict[int, Any]]:
         start = scip.createSol()
         scip.setSolVal(start, level, first)
         for variable in variables:
-            scip.setSolVal(start, symbols[id(variable)], variable.value)
+            scip.setSolVal(start, symbols[id(variable)], variable.value or 0.0)
         scip.addSol(start)
     return variables, symbols
 

@@ -1,15 +1,21 @@
 """The user's own licensed SNOPT: an AMPL-style executable named ``snopt`` on the PATH."""
 
+from __future__ import annotations
+
 import re
 import shutil
-from typing import Any
+from typing import TYPE_CHECKING
 
 from fcesqp_model.errors import SolverError
 from fcesqp_model.solving.contract import Availability
 
 from .pyomo_any import PyomoSolver
 
+if TYPE_CHECKING:
+    from ._pyomo.route import Route
+
 _PROBE_SECONDS = 20
+_NEARLY_OPTIMAL = 102  # the driver's code for INFO 3, which SNOPT counts among its successes
 
 
 class Snopt(PyomoSolver):
@@ -17,13 +23,13 @@ class Snopt(PyomoSolver):
         super().__init__("asl:snopt")
         self.name = "snopt"
 
-    def make(self) -> Any:
-        import pyomo.environ as pyo
+    def route(self) -> Route:
+        from ._pyomo.ampl import Ampl
 
-        return pyo.SolverFactory(self.pyomo_name, executable=shutil.which("snopt"))
+        return Ampl("snopt", converged=(_NEARLY_OPTIMAL,))
 
     def availability(self) -> Availability:
-        """Pyomo calls an executable licensed whatever it does, so this solves a tiny model."""
+        """Only a solve shows whether the executable is licensed, so this solves a tiny model."""
         if shutil.which("snopt") is None:
             remedy = "absent: put a licensed snopt executable on the PATH, or use snopt-drake"
             return Availability(usable=False, remedy=remedy)
@@ -33,7 +39,8 @@ class Snopt(PyomoSolver):
         probe.x = pyo.Var(bounds=(0, 2), initialize=0)
         probe.objective = pyo.Objective(expr=(probe.x - 1) ** 2)
         try:
-            status, said = self.run(probe, {}, False, _PROBE_SECONDS)
+            found = self.run(probe, {}, False, _PROBE_SECONDS)
+            status, said = found.status, found.message
         except SolverError as error:
             status, said = "error", str(error).removesuffix(self.ADVICE)
         if status == "locally_optimal":

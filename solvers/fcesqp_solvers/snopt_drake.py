@@ -13,8 +13,9 @@ from fcesqp_model.errors import SolverError, install_hint, require
 from fcesqp_model.solving.contract import Availability, Status, Task
 
 from ._nlp.compiled_solver import CompiledSolver
+from ._nlp.engine import Round, Stop
 from ._nlp.program import Program
-from ._nlp.rounds import Stop, Watch
+from ._options import plain_options
 
 # By SNOPT's INFO code. Any other is an error.
 _STATUS: dict[int, Status] = {
@@ -47,13 +48,14 @@ class SnoptDrake(CompiledSolver):
             return Availability(usable=False, remedy=remedy)
         return Availability(usable=True, version=f"Drake {version('drake')}")
 
-    def minimise(self, program: Program, x: np.ndarray, task: Task, watch: Watch) -> Stop:
+    def minimise(self, asked: Round, task: Task) -> Stop:
         drake = require("pydrake.solvers", "drake")
+        program = asked.program
         stated, bindings = _state(program, drake)
         halted = []
 
         def at_each_point(point: np.ndarray) -> None:
-            if not watch(point):
+            if not asked.watch(point):
                 halted.append(point.copy())
                 raise StopIteration  # Drake then stops SNOPT, and raises RuntimeError
 
@@ -61,13 +63,13 @@ class SnoptDrake(CompiledSolver):
         options = drake.SolverOptions()
         given = {name.lower() for name in task.options}
         ours = {name: value for name, value in _DEFAULTS.items() if name.lower() not in given}
-        for name, value in {**ours, **task.options}.items():
+        for name, value in {**ours, **plain_options(task.options)}.items():
             options.SetOption(drake.SnoptSolver.id(), name, value)
         with TemporaryDirectory() as folder:
             path = Path(folder, "snopt.out")  # the only place that has the verdict and the count
             options.SetOption(drake.CommonSolverOption.kPrintFileName, str(path))
             try:
-                found = drake.SnoptSolver().Solve(stated, x, options)
+                found = drake.SnoptSolver().Solve(stated, asked.x, options)
             except RuntimeError as error:
                 if not halted:
                     raise SolverError(f"SNOPT failed: {' '.join(str(error).split())}") from error
@@ -80,7 +82,7 @@ class SnoptDrake(CompiledSolver):
             zeros = np.zeros(program.n_constraints)
             return Stop(halted[0], zeros, "time_limit", "stopped at the time limit", iterations)
         info = found.get_solver_details().info
-        verdict = re.search(r"INFO +\d+ -- .*", log)
+        verdict = re.search(r"SNOPTA INFO +\d+ -- .*", log)
         message = " ".join(verdict[0].split()) if verdict else f"INFO {info}"
         multipliers = -np.array([found.GetDualSolution(binding)[0] for binding in bindings])
         return Stop(found.get_x_val(), multipliers, _STATUS.get(info, "error"), message, iterations)

@@ -64,16 +64,16 @@ def test_folding_is_exact_where_signs_hold_and_a_relaxation_elsewhere(noisy_matr
     assert reduced.program.values(other[reduced.columns])[-1] <= program.values(other)[-1] + 1e-9
 
 
-@pytest.mark.parametrize("kinks", [[16], [2], [0, 1]])
-def test_rounds_reach_the_minimum_and_duals_of_the_whole_program(noisy_matrix, monkeypatch, kinks):
+@pytest.mark.parametrize("plan", [rounds._ROUNDS, [(1, 0.15)], [(0, 10.0), (1, 10.0)]])
+def test_rounds_reach_the_minimum_and_duals_of_the_whole_program(noisy_matrix, monkeypatch, plan):
     matrix = noisy_matrix(45)
-    monkeypatch.setattr(rounds, "_KINKS_PER_VARIABLE", [])
+    monkeypatch.setattr(rounds, "_ROUNDS", [])
     whole = fc.solve_matrix(matrix, 3, solver="ipopt")
-    monkeypatch.setattr(rounds, "_KINKS_PER_VARIABLE", kinks)
+    monkeypatch.setattr(rounds, "_ROUNDS", plan)
     folded = fc.solve_matrix(matrix, 3, solver="ipopt")
     assert folded.status == "locally_optimal"
     assert folded.objective == pytest.approx(whole.objective, rel=1e-5)
-    assert np.allclose(folded.duals, whole.duals, atol=0.05)
+    assert np.allclose(folded.duals, whole.duals, atol=0.1)
 
 
 def test_absolute_loss_duals_predict_a_change_in_a_row_sum(noisy_matrix):

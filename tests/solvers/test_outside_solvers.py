@@ -12,6 +12,7 @@ import pytest
 
 import fcesqp_model as fc
 from fcesqp_model.solving.registry import get_solver
+from fcesqp_solvers.snopt_drake import _STATUS as DRAKE_STATUS
 
 
 @pytest.mark.parametrize(
@@ -50,7 +51,9 @@ def test_a_broken_snopt_gives_the_cause(stand_in_snopt, mode, cause):
 def test_a_point_that_snopt_cannot_improve_is_not_called_optimal(stand_in_snopt):
     stand_in_snopt("stuck")
     found = fc.solve_matrix(np.eye(3), 2, solver="snopt")
-    assert found.status == "error" and found.feasible and "cannot be improved" in found.message
+    assert (
+        found.solver_status == "error" and found.feasible and "cannot be improved" in found.message
+    )
 
 
 @pytest.mark.parametrize(
@@ -62,6 +65,8 @@ def test_a_point_that_snopt_cannot_improve_is_not_called_optimal(stand_in_snopt)
         ("snopt-drake", {"no_such_option": 1}),
         ("scip", {"no_such_option": 1}),
         ("pyomo:ipopt", {"no_such_option": 1}),
+        ("pyomo:gurobi", {"no_such_option": 1}),
+        ("pyomo:scip_direct", {"no_such_option": 1}),
     ],
 )
 def test_a_bad_option_is_named(solver, options, need):
@@ -77,10 +82,55 @@ def test_ipopt_takes_an_integer_for_a_real_option(solver, need, capfd):
     assert found.status == "locally_optimal" and capfd.readouterr() == ("", "")
 
 
-def test_a_solver_with_a_python_interface_runs_through_pyomo(need):
-    need("scip")
-    found = fc.solve_matrix(np.eye(3), 2, solver="pyomo:scip_direct", start="random")
-    assert found.objective == pytest.approx(fc.solve_matrix(np.eye(3), 2).objective, rel=1e-4)
+@pytest.mark.parametrize(
+    ("solver", "options"),
+    [
+        ("casadi", {"max_iter": np.int64(1), "tol": np.float32(1e-6)}),
+        ("cyipopt", {"max_iter": np.int64(1), "tol": np.float64(1e-6), "sb": np.str_("yes")}),
+        ("snopt-drake", {"Major iterations limit": np.int32(1)}),
+        ("scip", {"limits/nodes": np.int64(1)}),
+        ("pyomo:ipopt", {"max_iter": np.int64(1)}),
+        ("pyomo:gurobi", {"NodeLimit": np.int64(1)}),
+    ],
+)
+def test_options_may_be_numpy_scalars(solver, options, need, noisy_matrix):
+    need(solver)
+    found = fc.solve_matrix(
+        noisy_matrix(7), 3, solver=solver, start="random", solver_options=options
+    )
+    assert found.solver_status == "iteration_limit"
+
+
+@pytest.mark.parametrize("solver", ["casadi", "cyipopt", "pyomo:ipopt", "pyomo:ipopt_v2"])
+def test_a_stray_options_file_is_passed_over(solver, need, noisy_matrix, tmp_path, monkeypatch):
+    need(solver)
+    (tmp_path / "ipopt.opt").write_text("max_iter 1\n")
+    monkeypatch.chdir(tmp_path)
+    found = fc.solve_matrix(noisy_matrix(7), 3, solver=solver, start="random")
+    assert found.solver_status == "locally_optimal" and np.isfinite(found.duals).all()
+
+
+def test_both_snopts_count_a_nearly_optimal_point_as_converged(stand_in_snopt):
+    stand_in_snopt("inaccurate")
+    found = fc.solve_matrix(np.eye(3), 2, solver="snopt")
+    assert found.solver_status == DRAKE_STATUS[3] == "locally_optimal"
+
+
+def test_snopt_names_a_bad_option(stand_in_snopt):
+    with pytest.raises(fc.SolverError, match=r"no_such_option.*Bad option"):
+        fc.solve_matrix(np.eye(3), 2, solver="snopt", solver_options={"no_such_option": 1})
+
+
+def test_snopt_keeps_the_options_in_its_environment(stand_in_snopt, noisy_matrix, monkeypatch):
+    monkeypatch.setenv("snopt_options", "major_iterations_limit=8")
+    found = fc.solve_matrix(noisy_matrix(9), 3, solver="snopt", start="random")
+    assert found.solver_status == "iteration_limit"
+
+
+def test_drake_gives_snopts_verdict(need, noisy_matrix):
+    need("snopt-drake")
+    found = fc.solve_matrix(noisy_matrix(6), 3, solver="snopt-drake", start="random")
+    assert found.message == "SNOPTA INFO 1 -- optimality conditions satisfied"
 
 
 def press_ctrl_c(task):

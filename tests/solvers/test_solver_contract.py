@@ -2,6 +2,7 @@
 
 import itertools
 import pickle
+import warnings
 
 import numpy as np
 import pyomo.environ as pyo
@@ -21,7 +22,10 @@ BACK_ENDS = {
     "snopt-drake": {"Major iterations limit": 1},
     "scip": {"limits/nodes": 1},
     "pyomo:ipopt": {"max_iter": 1},
+    "pyomo:gurobi": {"NodeLimit": 1},
+    "pyomo:scip_direct": {"limits/nodes": 1},
 }
+GLOBAL = ("scip", "pyomo:gurobi", "pyomo:scip_direct")
 # No P fits this. With p = P[:, 0], (P Pᵀ)_kl = (1 + (2 p_k − 1)(2 p_l − 1)) / 2.
 SMALL = np.array([[0.9, 0.8, 0.2], [0.8, 0.6, 0.5], [0.2, 0.5, 0.7]])
 # By default a run starts at native's answer, from which doing nothing would pass.
@@ -114,7 +118,7 @@ def test_an_iteration_limit_returns_the_best_point_so_far(solver, noisy_matrix):
     found = fc.solve_matrix(
         noisy_matrix(7), 3, solver=solver, start="random", solver_options=options
     )
-    assert (found.status, found.feasible) == ("iteration_limit", True)
+    assert (found.solver_status, found.feasible) == ("iteration_limit", True)
     assert found.objective <= found.start_objective + 1e-9
 
 
@@ -148,8 +152,8 @@ def test_an_infeasible_model_is_reported_or_refused(solver):
 def test_an_integer_variable_is_honoured_or_refused_by_name(solver):
     model = fc.build_model(SMALL, 2)
     model.membership[1, 0].domain = pyo.Binary
-    if solver == "scip":
-        assert fc.solve_model(model).membership[1, 0] in (0, 1)
+    if solver in GLOBAL:
+        assert fc.solve_model(model, solver).membership[1, 0] in (0, 1)
         return
     with pytest.raises(fc.SolverError, match=r"cannot honour .*membership\[1,0\]"):
         fc.solve_model(model, solver)
@@ -159,13 +163,52 @@ def test_duals_are_the_slopes_of_the_optimum(solver):
     found = fc.solve_matrix(SMALL, 2, solver=solver, loss="squared", start=COLD)
     assert found.objective < 0.9 * found.start_objective
     if found.duals is None:
-        assert solver in ("native", "scip", "sqp")
+        assert solver in ("native", "sqp", *GLOBAL)
         return
     # Where a membership is strictly inside its bounds, the gradient equals the row's dual.
     p = found.membership
     assert 0.01 < p.min() < p.max() < 0.99
     assert found.duals == pytest.approx((4 * (p @ p.T - SMALL) @ p)[:, 0], abs=2e-3)
     assert np.abs(found.duals).max() > 0.05
+
+
+def test_suffixes_are_filled_or_said_to_be_empty(solver):
+    model = fc.build_model(SMALL, 2, loss="squared")
+    model.membership[0, 0].setub(0.2)
+    model.membership[0, 1].setub(0.9)
+    model.membership[1, 0].setlb(0.6)
+    model.membership[2, 1].setub(0.45)
+    for name in ("dual", "rc", "ipopt_zL_out", "ipopt_zU_out"):
+        model.add_component(name, pyo.Suffix(direction=pyo.Suffix.IMPORT))
+    if not takes_model(solver):
+        return
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        p = fc.solve_model(model, solver).membership
+    if not model.rc:
+        assert solver in ("snopt", *GLOBAL)
+        assert any("suffix rc stays empty" in str(warning.message) for warning in caught)
+        return
+    # The gradient is the row's dual plus the bound's multiplier.
+    rc, lower, upper = (
+        np.reshape([suffix[v] for v in model.membership.values()], p.shape)
+        for suffix in (model.rc, model.ipopt_zL_out, model.ipopt_zU_out)
+    )
+    duals = np.array([model.dual[row] for row in model.row_sum.values()])
+    assert rc + duals[:, None] == pytest.approx(4 * (p @ p.T - SMALL) @ p, abs=5e-3)
+    assert lower + upper == pytest.approx(rc) and lower.max() > 0.05 and upper.min() < -0.02
+
+
+def test_a_compact_model_is_solved_or_refused(solver):
+    models = [fc.build_model(SMALL, 2, form=form) for form in ("compact", "full")]
+    for model in models:
+        model.apart = pyo.Constraint(expr=model.membership[0, 0] - model.membership[1, 0] >= 0.6)
+    if solver not in ("native", "ipopt", "casadi", "cyipopt"):
+        with pytest.raises(fc.SolverError, match=r"needs the full form|apart"):
+            fc.solve_model(models[0], solver)
+    elif takes_model(solver):
+        compact, full = (fc.solve_model(model, solver).objective for model in models)
+        assert compact == pytest.approx(full, rel=2e-3)
 
 
 def test_a_model_too_large_is_refused_before_it_is_built(solver):

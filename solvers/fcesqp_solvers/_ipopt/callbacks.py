@@ -1,4 +1,4 @@
-"""IPOPT's options, return codes and callbacks, which are the same by either route."""
+"""IPOPT's return codes and callbacks, which are the same by either route."""
 
 from typing import Any
 
@@ -7,10 +7,10 @@ import numpy as np
 from fcesqp_model.errors import SolverError
 from fcesqp_model.solving.contract import Status, Task
 
-from .._nlp.centring import centre
 from .._nlp.compiled_solver import CompiledSolver
-from .._nlp.program import Program
-from .._nlp.rounds import Stop, Watch
+from .._nlp.engine import Round, Stop
+from .._options import plain_options
+from .options import default_options
 
 _MAX_MEMBERSHIPS = 6000  # M·K; each iteration factorises a dense matrix of this order
 
@@ -28,31 +28,10 @@ RETURN_CODES: dict[int, tuple[str, Status]] = {
 }
 _STATUS = dict(RETURN_CODES.values())
 
-_ALWAYS = {
-    "sb": "yes",  # no banner
-    "option_file_name": "",  # a stray ipopt.opt must not change the answer
-    "constr_viol_tol": 1e-7,
-    "acceptable_constr_viol_tol": 1e-6,
-}
-_COLD = {"mu_strategy": "adaptive", "tol": 1e-7}
-_WARM: dict[str, Any] = {
-    "mu_init": 1e-5,
-    "mu_superlinear_decrease_power": 1.7,  # from there, one reduction reaches the tolerance
-    "tol": 1e-7,
-    "nlp_scaling_method": "none",
-    "mumps_pivot_order": 6,  # QAMD, which expects dense rows
-    "mumps_scaling": 0,
-    "mumps_permuting_scaling": 0,
-    "mumps_pivtol": 1e-10,
-    "fast_step_computation": "yes",
-    "warm_start_init_point": "yes",
-    "warm_start_bound_push": 1e-12,
-    "warm_start_bound_frac": 1e-12,
-    "warm_start_mult_bound_push": 1e-12,
-}
-
 
 class IpoptSolver(CompiledSolver):
+    takes_compact = True
+
     def row_limit(self, n_clusters: int) -> int:
         return min(super().row_limit(n_clusters), _MAX_MEMBERSHIPS // n_clusters)
 
@@ -60,25 +39,18 @@ class IpoptSolver(CompiledSolver):
 class Callbacks:
     """One run of IPOPT on a program. The method names are the ones that cyipopt calls."""
 
-    def __init__(self, program: Program, x: np.ndarray, task: Task, watch: Watch) -> None:
-        self.program, self.task, self.watch, self.iterations = program, task, watch, -1
-        if program.nonlinear is not None:  # IPOPT scales by the slopes here, and log has none at 0
-            margin = 1e-4 * np.minimum(program.upper - program.lower, 1)
-            x = np.clip(x, program.lower + margin, program.upper - margin)
-        self.centred = centre(program, x, _WARM["mu_init"]) if task.warm else None
-        self.start = x if self.centred is None else self.centred.x
-        self._in_jacobian = program.first_pattern.rows < program.n_constraints
-        self._valued = self._differentiated = np.full_like(x, np.nan)
+    def __init__(self, asked: Round, task: Task) -> None:
+        from .._nlp.centring import centre
 
-    def defaults(self) -> dict[str, Any]:
-        """Our options. The user's own take precedence."""
-        return {
-            **_ALWAYS,
-            **(_WARM if self.task.warm else _COLD),
-            "print_level": 5 if self.task.log else 0,
-            # Terms such as log P are undefined just outside the bounds.
-            "bound_relax_factor": 1e-10 if self.program.nonlinear is None else 0.0,
-        }
+        self.program, self.task, self.watch, self.iterations = asked.program, task, asked.watch, -1
+        self.defaults = plain_options(default_options(asked, task.log))
+        self.options = plain_options(task.options)
+        self.centred, self.start = None, asked.x
+        if asked.multipliers is not None:
+            self.centred = centre(asked.program, asked.x, asked.multipliers, asked.barrier)
+            self.start = self.centred.x
+        self._in_jacobian = asked.program.first_pattern.rows < asked.program.n_constraints
+        self._valued = self._differentiated = np.full_like(asked.x, np.nan)
 
     def stop(self, x: np.ndarray, multipliers: np.ndarray, verdict: str, route: str) -> Stop:
         if verdict == "Invalid_Option":

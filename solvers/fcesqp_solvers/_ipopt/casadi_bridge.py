@@ -8,8 +8,9 @@ import numpy as np
 
 from fcesqp_model.errors import SolverError
 
-from .._nlp.rounds import Stop
+from .._nlp.engine import Stop
 from .callbacks import Callbacks
+from .threads import one_thread
 
 
 class _Function(casadi.Callback):
@@ -72,7 +73,7 @@ def run_ipopt(run: Callbacks) -> Stop:
         "calc_lam_p": False,
         "print_time": False,
         "show_eval_warnings": False,
-        "ipopt": {**run.defaults(), **run.task.options},
+        "ipopt": run.defaults | run.options,
     }
     x = casadi.MX.sym("x", n)
     objective, constraints = values(x, casadi.MX(0, 0))
@@ -81,14 +82,15 @@ def run_ipopt(run: Callbacks) -> Stop:
     duals = {"lam_g0": known.rows, "lam_x0": known.upper - known.lower} if known else {}
     try:
         ipopt = casadi.nlpsol("ipopt", "ipopt", stated, options)
-        found = ipopt(
-            x0=run.start,
-            lbx=program.lower,
-            ubx=program.upper,
-            lbg=program.row_lower,
-            ubg=program.row_upper,
-            **duals,
-        )
+        with one_thread("casadi"):
+            found = ipopt(
+                x0=run.start,
+                lbx=program.lower,
+                ubx=program.upper,
+                lbg=program.row_lower,
+                ubg=program.row_upper,
+                **duals,
+            )
     except (RuntimeError, NotImplementedError) as error:
         cause = str(error).strip().splitlines()[-1].split(": ", 1)[-1]
         raise SolverError(

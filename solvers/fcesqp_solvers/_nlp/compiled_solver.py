@@ -1,20 +1,21 @@
 """What the back ends that take the compiled form share: IPOPT by either route, and Drake."""
 
-import signal
+from __future__ import annotations
+
 import threading
 import time
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from fcesqp_model.solving.contract import ModelSolver, Outcome, Task
 
-from .program import Program
-from .rounds import Stop, Watch, minimise_in_rounds
+from .._signals import interrupt_deferred
+from .engine import Engine, Round, Stop
+
+if TYPE_CHECKING:
+    from .compiler import Compiled
 
 _LOCK = threading.Lock()  # neither MUMPS nor CasADi's algebra is thread-safe
 
@@ -25,13 +26,14 @@ class CompiledSolver(ModelSolver):
     beyond_quadratic: ClassVar[bool] = True
 
     @abstractmethod
-    def minimise(self, program: Program, x: np.ndarray, task: Task, watch: Watch) -> Stop:
-        """Run the engine from ``x``. If ``watch`` stops it, the status is ``"time_limit"``."""
+    def minimise(self, asked: Round, task: Task) -> Stop:
+        """Run the engine once, with the options and the log of ``task``."""
 
     def solve(self, task: Task) -> Outcome:
         from fcesqp_model.formulation.state import collector_paused, load_values, read_membership
 
         from .compiler import compile_model
+        from .strategy import minimise_model
 
         model, unit = task.model, float(task.problem.weights.mean()) ** 2
         with _LOCK, collector_paused():
@@ -43,47 +45,28 @@ class CompiledSolver(ModelSolver):
                 return Outcome(read_membership(model), "infeasible", message, 0)
             if not compiled.variables:
                 return Outcome(read_membership(model), "globally_optimal", "all is fixed", 0)
-            # A MUMPS built on OpenMP adds up in another order on each threaded run.
-            with _interrupt_deferred() as interrupted, threadpool_limits(1, "openmp"):
-                stop = minimise_in_rounds(
-                    compiled.program,
-                    np.array([variable.value for variable in compiled.variables], np.float64),
-                    engine=lambda program, x, watch: self.minimise(program, x, task, watch),
-                    warm=task.warm,
+            with interrupt_deferred() as interrupted, np.errstate(all="ignore"):
+                engine = Engine(
+                    lambda asked: self.minimise(asked, task),
                     report=lambda objective: task.report(compiled.unit * objective),
                     must_stop=lambda: interrupted() or task.out_of_time(),
                 )
+                stop = minimise_model(compiled, task, engine, self.beyond_quadratic)
             load_values(compiled.variables, stop.x.tolist())
-            duals = None
-            if stop.status == "locally_optimal":
-                all_duals = -compiled.unit * stop.multipliers
-                duals = _hand_back_duals(model, compiled.constraints, all_duals)
-        membership = read_membership(model)
-        return Outcome(membership, stop.status, stop.message, stop.iterations, duals, None, seconds)
+            return _outcome(compiled, task, stop, seconds)
 
 
-def _hand_back_duals(model: Any, constraints: list[Any], duals: np.ndarray) -> np.ndarray:
-    """The duals of the row sums. All duals go into the suffix ``model.dual``, if there is one."""
-    from fcesqp_model.formulation.state import dual_suffix, row_sum_duals
+def _outcome(compiled: Compiled, task: Task, stop: Stop, seconds: float) -> Outcome:
+    from fcesqp_model.formulation.multipliers import Multipliers
+    from fcesqp_model.formulation.state import read_membership
 
-    if (suffix := dual_suffix(model)) is not None:
-        suffix.update(zip(constraints, duals.tolist(), strict=True))
-    dual_of = dict(zip(map(id, constraints), duals.tolist(), strict=True))
-    return row_sum_duals(model, lambda row: dual_of.get(id(row)))
-
-
-@contextmanager
-def _interrupt_deferred() -> Iterator[Callable[[], bool]]:
-    """Note a Ctrl-C and act on it afterwards: compiled solvers swallow one raised in a callback."""
-    pressed = threading.Event()
-    previous = signal.getsignal(signal.SIGINT)
-    if threading.current_thread() is not threading.main_thread() or not callable(previous):
-        yield pressed.is_set
-        return
-    signal.signal(signal.SIGINT, lambda *_: pressed.set())
-    try:
-        yield pressed.is_set
-    finally:
-        signal.signal(signal.SIGINT, previous)
-        if pressed.is_set():
-            previous(signal.SIGINT, None)
+    duals = multipliers = None
+    if stop.status == "locally_optimal" and stop.costs is not None:
+        rows, bounds = -compiled.unit * stop.multipliers, compiled.unit * stop.costs
+        multipliers = Multipliers.of(
+            zip(compiled.constraints, rows.tolist(), strict=False),  # all but the loss's row
+            zip(compiled.variables, bounds.tolist(), strict=True),
+        )
+        duals = multipliers.of_row_sums(task.problem.n_rows)
+    membership, why = read_membership(task.model), (stop.status, stop.message)
+    return Outcome(membership, *why, stop.iterations, duals, None, seconds, multipliers)

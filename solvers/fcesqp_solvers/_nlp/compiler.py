@@ -1,6 +1,5 @@
 """From a Pyomo model, as it stands, to a `Program`."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,11 +8,13 @@ import pyomo.environ as pyo
 from pyomo.core.expr import EqualityExpression
 
 from fcesqp_model.errors import SolverError
-from fcesqp_model.formulation.state import active_objective, non_algebraic
+from fcesqp_model.formulation.checks import model_variables
+from fcesqp_model.formulation.state import active_objective, loss_variable
 from fcesqp_model.formulation.terms import Terms, free_variables
 from fcesqp_model.solving.contract import FEASIBILITY_TOLERANCE
 
-from .program import Linear, Products, Program
+from .._refusals import refuse_integers, refuse_non_algebraic
+from .program import Curved, Linear, Products, Program
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Compiled:
     Attributes:
         unit: The model's objective is this times the program's; negative if it is maximised.
         impossible: The names of constraints that fixed values alone already break.
+        loss_row: In a compact model, the row −loss = 0, to which Eq. 18-1 is still to be added.
+            It comes after those of ``constraints``.
     """
 
     program: Program
@@ -30,6 +33,11 @@ class Compiled:
     constraints: list[Any]
     unit: float
     impossible: list[str]
+    loss_row: int | None
+    objective: Any
+
+    def row_name(self, row: int) -> str:
+        return [*self.constraints[row : row + 1], self.objective][0].name
 
 
 def compile_model(
@@ -39,9 +47,8 @@ def compile_model(
 
     The objective is divided by ``unit``, so that tolerances mean the same under any weights.
     """
-    if others := non_algebraic(model):
-        raise SolverError(f"{solver} cannot honour {', '.join(others)}: it is not algebraic")
-    variables = [v for v in model.component_data_objects(pyo.Var) if not v.fixed]
+    refuse_non_algebraic(model, solver)
+    variables = [v for v in model_variables(model) if not v.fixed]
     terms = Terms(variables)
     constraints, impossible = [], []
     row_bounds: list[float] = []
@@ -59,18 +66,25 @@ def compile_model(
             row_bounds += (low, high)
         elif max(low - (level := terms.constant.pop()), level - high) > FEASIBILITY_TOLERANCE:
             impossible.append(constraint.name)
+    loss_row = None
+    if (loss := loss_variable(model)) is not None:
+        loss_row = len(constraints)
+        terms.add_row((loss, -1.0))
+        row_bounds += (0.0, 0.0)
     objective = active_objective(model)
     terms.add_row((objective.expr, int(objective.sense) / unit))
 
     linear, products = terms.tables()
     inside = [terms.column[id(v)] for e in terms.rest.values() for v in free_variables(e)]
+    if loss_row is not None:
+        inside += [terms.column[id(v)] for v in model.membership.values() if not v.fixed]
     used = np.zeros(len(variables), dtype=bool)
     used[np.concatenate([linear[1], *products[1:3], np.array(inside, dtype=np.intp)])] = True
     variables, column = [variables[i] for i in np.flatnonzero(used)], np.cumsum(used) - 1
     lower, upper = _bounds(variables, solver)
     impossible += [variables[i].name for i in np.flatnonzero(lower > upper)]
 
-    nonlinear = None
+    curved: tuple[Curved, ...] = ()
     if terms.rest:
         names = {row: [*constraints[row : row + 1], objective][0].name for row in terms.rest}
         if not beyond_quadratic:
@@ -78,7 +92,7 @@ def compile_model(
             raise SolverError(f'{solver} cannot honour {name}, which is not quadratic: use "ipopt"')
         from .nonlinear import differentiate
 
-        nonlinear = differentiate(terms.rest, names, variables)
+        curved = (differentiate(terms.rest, names, variables),)
     program = Program(
         lower,
         upper,
@@ -87,15 +101,10 @@ def compile_model(
         np.array(terms.constant),
         Linear(linear[0], column[linear[1]], linear[2]),
         Products(products[0], column[products[1]], column[products[2]], products[3]),
-        nonlinear,
+        curved,
     )
-    return Compiled(program, variables, constraints, int(objective.sense) * unit, impossible)
-
-
-def refuse_integers(variables: Iterable[Any], solver: str) -> None:
-    for variable in variables:
-        if not (variable.fixed or variable.is_continuous()):
-            raise SolverError(f'{solver} cannot honour the integer {variable.name}: use "scip"')
+    unit *= int(objective.sense)
+    return Compiled(program, variables, constraints, unit, impossible, loss_row, objective)
 
 
 def _bounds(variables: list[Any], solver: str) -> tuple[np.ndarray, np.ndarray]:

@@ -1,29 +1,29 @@
 """Terms beyond quadratic, which users add. CasADi's algebra differentiates them exactly."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import casadi
 import numpy as np
 
+from .._refusals import SMOOTH_FUNCTIONS
 from .translate import translate
 
-_FUNCTIONS = {"abs": casadi.fabs} | {
-    name: getattr(casadi, name)
-    for root in ("sin", "cos", "tan")
-    for name in (root, f"a{root}", f"{root}h", f"a{root}h", "exp", "log", "log10", "sqrt")
-}
+_FUNCTIONS = {name: getattr(casadi, "fabs" if name == "abs" else name) for name in SMOOTH_FUNCTIONS}
 
 
 @dataclass(frozen=True)
 class Nonlinear:
-    """Functions of x[columns] that are added to ``rows``, with their derivatives."""
+    """The `Curved` part that holds users' terms."""
 
     rows: np.ndarray
     columns: np.ndarray
     function: casadi.Function
     jacobian: casadi.Function
     hessian: casadi.Function
+
+    def moved(self, rows: np.ndarray, columns: np.ndarray) -> Self:
+        return replace(self, rows=rows, columns=columns)
 
     def values(self, x: np.ndarray) -> np.ndarray:
         return self.function(x[self.columns]).full().ravel()
@@ -50,7 +50,9 @@ def differentiate(terms: dict[int, Any], names: dict[int, str], variables: list[
 
     def symbol(variable: Any) -> casadi.SX:
         i = column[id(variable)]
-        return symbols.setdefault(i, casadi.SX.sym(f"x{i}"))
+        if i not in symbols:
+            symbols[i] = casadi.SX.sym(f"x{i}")
+        return symbols[i]
 
     refusals = (f"IPOPT cannot honour {names[row]}" for row in terms)
     pairs = zip(terms.values(), refusals, strict=True)

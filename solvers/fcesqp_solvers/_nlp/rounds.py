@@ -1,124 +1,110 @@
-"""Minimising a program in rounds, each without the residuals whose sign looks settled.
+"""Minimising a program in rounds, each without what looks settled at a warm start.
 
-From a warm start, only the few residuals near 0 can change sign. The rest are folded into the
-objective (see `splits`), and brought back for another round if one changes sign after all. The
-last round folds nothing on a guess, so the answer is always a minimum of the whole program.
+Only the few residuals near 0 can change sign, so the rest are folded into the objective (see
+`splits`). A quick round also holds the variables that are pressed against their lower bound, and
+anchors the others to the start by a weak spring. Without it, steps are wasted along the rotations
+of P, which leave P Pᵀ as it is.
+
+A round's answer stands only if it meets the first-order conditions of the whole program, with no
+folding, holding or spring. The last round has none of them.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from fcesqp_model.solving.contract import FEASIBILITY_TOLERANCE, Status
-
+from .centring import AT_BOUND
+from .engine import Engine, Round, Stop
 from .program import Program
+from .search import BARRIER, Search
 from .splits import Splits
 
-Watch = Callable[[np.ndarray], bool]
-"""To be called with each iterate. It returns whether to go on."""
-
-_KINKS_PER_VARIABLE = [16, 32, 64]  # how many residuals stay open, round by round
-_ASTRAY = 0.02  # a round is given up when this many signs have changed per open residual
-_SIGN_TOLERANCE = 1e-7
+# For each round: how many residuals stay open each way of each variable, and the spring's
+# stiffness as a share of the force on a variable.
+_ROUNDS = [(6, 0.15), (8, 0.02), (16, 0.002), (48, 0.0)]
 _NEGLIGIBLE = 1e-6  # the share of the objective that wrong signs may hide
-
-
-@dataclass(frozen=True)
-class Stop:
-    """Where an engine stopped. The Lagrangian is f + multipliers · g."""
-
-    x: np.ndarray
-    multipliers: np.ndarray
-    status: Status
-    message: str
-    iterations: int | None
-
-
-Engine = Callable[[Program, np.ndarray, Watch], Stop]
+_GAP = 5e-6  # and the barrier, at the very most
+_STATIONARY = 5e-4  # the share of the force on a variable that may be left unbalanced
+_PRESSED = 0.01  # a variable is held if this share of it presses on the bound
 
 
 def minimise_in_rounds(
-    program: Program,
-    x: np.ndarray,
-    engine: Engine,
-    warm: bool,
-    report: Callable[[float], None],
-    must_stop: Callable[[], bool],
+    program: Program, x: np.ndarray, engine: Engine, known: np.ndarray, quick: bool
 ) -> Stop:
-    """Minimise from ``x``. If that stops early, the point is the best feasible one seen."""
-    search = _Search(Splits(program), x, report, must_stop)
-    splits, iterations = search.splits, 0
-    certain = splits.can_fold & splits.never_negative()
-    is_open = ~splits.can_fold
-    for count in [*_KINKS_PER_VARIABLE, None] if warm else [None]:
+    """Minimise from a warm start ``x``, with the ``known`` multipliers; NaN stands for unknown."""
+    search = Search(Splits(program), x, engine)
+    splits, x, iterations = search.splits, search.best, 0
+    is_open, is_free = ~splits.can_fold, np.zeros(program.n_variables, dtype=bool)
+    is_free[splits.over] = is_free[splits.under] = True
+    quick &= bool(splits.can_fold.any())
+    for count, stiffness in [*_ROUNDS, (None, 0.0)]:
         if count is None:
-            is_open = ~certain
+            is_open[:], quick = True, False
         else:
-            is_open[splits.nearest_kinks(search.best, ~certain, count)] = True
-        guessed = np.where(is_open | certain, 0, np.copysign(1, splits.residuals(search.best)))
-        stop = search.run(engine, certain, guessed)
+            is_open[splits.nearest_kinks(x, ~search.certain, count)] = True
+        guessed = np.copysign(~(is_open | search.certain), splits.residuals(x))
+        if quick:
+            narrow = partial(_quicken, splits, stiffness, is_free)
+            stop = search.run(x, "quick", guessed, known, narrow)
+        else:
+            stop = search.run(x, "careful", guessed, known, lambda asked, _: asked)
         iterations += stop.iterations or 0
+
         changed = search.changed(stop.x, guessed)
-        hidden = (splits.price[splits.over] + splits.price[splits.under])[changed] @ np.abs(
-            splits.residuals(stop.x)[changed]
-        )
-        settled = stop.status == "locally_optimal"
-        settled &= not hidden > _NEGLIGIBLE * abs(program.values(stop.x)[-1])
-        if settled or must_stop() or stop.status == "iteration_limit" or not guessed.any():
+        hidden = 2 * splits.price[splits.over] @ np.abs(changed * splits.residuals(stop.x))
+        unbalanced = quick & (_imbalance(splits, stop) > _STATIONARY * _force(splits))
+        converged = stop.status == "locally_optimal"
+        negligible = not hidden > _NEGLIGIBLE * abs(program.values(stop.x)[-1])
+        if converged and negligible and not unbalanced.any():
+            return replace(stop, iterations=iterations)
+        if engine.must_stop() or stop.status == "iteration_limit" or not (quick or guessed.any()):
             break
         is_open |= changed
-    if not settled:
-        status = "time_limit" if stop.status == "locally_optimal" else stop.status
-        stop = replace(stop, x=search.best if search.least < np.inf else stop.x, status=status)
-    return replace(stop, iterations=iterations)
+        is_free |= unbalanced
+        x = stop.x if converged and negligible else search.best
+        known = stop.multipliers if converged else np.full_like(known, np.nan)
+        quick &= converged or search.is_astray(stop.x, guessed)
+    return replace(search.cut_short(stop), iterations=iterations)
 
 
-class _Search:
-    """Runs rounds, and keeps the best feasible point; until there is one, the start."""
+def _force(splits: Splits) -> float:
+    """About the most that the residuals can pull on one variable: each is in M of the M²/2."""
+    return splits.typical_price * float(np.sqrt(2 * len(splits.rows)))
 
-    def __init__(
-        self,
-        splits: Splits,
-        x: np.ndarray,
-        report: Callable[[float], None],
-        must_stop: Callable[[], bool],
-    ) -> None:
-        self.splits, self.report, self.must_stop = splits, report, must_stop
-        self.best, self.least = splits.tighten(x), np.inf
-        self._offer(self.best)
 
-    def run(self, engine: Engine, certain: np.ndarray, guessed: np.ndarray) -> Stop:
-        """One round, with its point and multipliers given for the whole program."""
-        reduced = self.splits.fold(certain + guessed)
-        patience = _ASTRAY * np.sum((guessed == 0) & ~certain)
+def _imbalance(splits: Splits, stop: Stop) -> np.ndarray:
+    """The part of each variable's reduced cost that no bound near it can account for."""
+    program, x = splits.program, stop.x
+    cost = program.reduced_costs(x, stop.multipliers)
+    room = np.where(cost > 0, x - program.lower, program.upper - x)
+    imbalance = np.abs(cost) * (np.abs(cost) * room > BARRIER * splits.typical_price)
+    imbalance[splits.over] = imbalance[splits.under] = 0
+    return imbalance
 
-        def expand(x: np.ndarray) -> np.ndarray:
-            whole = self.best.copy()
-            if np.isfinite(x).all():
-                whole[reduced.columns] = x
-            return self.splits.tighten(whole)
 
-        def watch(x: np.ndarray) -> bool:
-            self._offer(whole := expand(x))
-            return not self.must_stop() and bool(self.changed(whole, guessed).sum() <= patience)
+def _quicken(
+    whole: Splits, stiffness: float, is_free: np.ndarray, asked: Round, columns: np.ndarray
+) -> Round:
+    """``asked``, with variables held and anchored, and with tolerances that suit its size."""
+    program, x, lin, force = asked.program, asked.x, asked.program.linear, _force(whole)
+    assert asked.multipliers is not None
+    is_low = x <= program.lower + AT_BOUND
+    held = is_low & (program.reduced_costs(x, asked.multipliers) > _PRESSED * force)
+    # An equation must keep a variable that can move either way, or it leaves no interior.
+    is_inside = ~is_low & (x < program.upper - AT_BOUND)
+    is_rigid = np.bincount(lin.row, is_inside[lin.column], program.n_constraints + 1) == 0
+    is_rigid &= np.append(program.row_lower == program.row_upper, False)
+    held[lin.column[is_rigid[lin.row]]] = False
+    held &= ~is_free[columns]
 
-        if len(reduced.columns):
-            stop = engine(reduced.program, self.best[reduced.columns], watch)
-        else:
-            stop = Stop(np.empty(0), np.empty(0), "locally_optimal", "nothing is left to choose", 0)
-        multipliers = reduced.folded_multipliers.copy()
-        multipliers[reduced.rows] = stop.multipliers
-        return replace(stop, x=expand(stop.x), multipliers=multipliers)
-
-    def changed(self, x: np.ndarray, guessed: np.ndarray) -> np.ndarray:
-        return guessed * self.splits.residuals(x) < -_SIGN_TOLERANCE
-
-    def _offer(self, x: np.ndarray) -> None:
-        program = self.splits.program
-        values = program.values(x)
-        self.report(values[-1])
-        outside = np.maximum(program.lower - x, x - program.upper).max()
-        feasible = max(program.violation(values), outside) <= FEASIBILITY_TOLERANCE / 10
-        if feasible and values[-1] < self.least:
-            self.best, self.least = x, values[-1]
+    factors = np.union1d(program.products.left, program.products.right)
+    narrowed = replace(program, upper=np.where(held, program.lower, program.upper))
+    # About as many residuals end on the kink as there are factors, and each hides one gap.
+    gap = _GAP * abs(program.values(x)[-1]) / max(len(factors), 1)
+    return replace(
+        asked,
+        program=narrowed.anchored(factors, x[factors], stiffness * force),
+        tolerance=_STATIONARY / 2 * force,
+        gap=np.clip(gap, asked.barrier / 1e4, asked.barrier / 5),
+    )
