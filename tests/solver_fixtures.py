@@ -35,7 +35,8 @@ words = os.environ.get("snopt_options", "").split() + sys.argv[3:]
 given = dict(word.split("=") for word in words)
 if unknown := set(given) - {"major_iterations_limit"}:
     print("Unknown keyword", *unknown)
-    lines = ["SNOPT: Bad option", "", "Options", *"3110", str(m), "0", str(n), "0", "objno 0 517", ""]
+    sizes = map(str, [3, 1, 1, 0, m, 0, n, 0])
+    lines = ["SNOPT: Bad option", "", "Options", *sizes, "objno 0 517", ""]
     stub.with_suffix(".sol").write_text("\\n".join(lines))
     sys.exit(0)
 limit = int(given.get("major_iterations_limit", 500))
