@@ -33,6 +33,7 @@ class Solution:
         trace: Rows of (seconds since the call, objective) along the best run.
         index: The id of each row.
         notes: Sentences on anything that the user should know about the answer.
+        violations: A sentence for each side constraint that the labels break.
         certificate: Our own evidence on the point; None if the model is no longer Eq. 18.
     """
 
@@ -50,6 +51,7 @@ class Solution:
     trace: np.ndarray
     index: pd.Index
     notes: tuple[str, ...] = ()
+    violations: tuple[str, ...] = ()
     certificate: Certificate | None = None
 
     @property
@@ -87,12 +89,13 @@ class Solution:
     @property
     def status(self) -> Status:
         """``"globally_optimal"`` within 0.01% of the bound; otherwise why the solver stopped."""
-        is_proved = self.feasible and self.gap is not None and self.gap <= OPTIMALITY_GAP
+        gap = self.gap if self.feasible and self.solver_status != "error" else None
+        is_proved = gap is not None and gap <= OPTIMALITY_GAP
         return "globally_optimal" if is_proved else self.solver_status
 
     @property
     def stationarity(self) -> float | None:
-        """What a first-order step could gain per pair of objects. None under edits or limits."""
+        """What a first-order step could gain per pair of objects. None under constraints."""
         return None if self.certificate is None else self.certificate.stationarity
 
     def for_representatives(self) -> Self:
@@ -124,7 +127,7 @@ class Solution:
             lines.append(f"bound: {self.bound:.6g}, gap {self.gap:.2%}")
         if not self.feasible:
             lines.append(f"not feasible: a constraint is broken by {self.violation:.3g}")
-        return "\n".join([*lines, *self.notes])
+        return "\n".join([*lines, *self.notes, *(f"Violated: {v}" for v in self.violations)])
 
     def __repr__(self) -> str:
         return self.summary()

@@ -1,0 +1,1 @@
+"""Lower bounds on Eq. 18, and the stationarity of a point. No solver is involved."""
