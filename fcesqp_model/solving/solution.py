@@ -1,6 +1,6 @@
 """What the driver returns."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -34,6 +34,7 @@ class Solution:
         index: The id of each row.
         notes: Sentences on anything that the user should know about the answer.
         violations: A sentence for each side constraint that the labels break.
+        multipliers: The objective's rate of change with each added constraint's limits, by name.
         certificate: Our own evidence on the point; None if the model is no longer Eq. 18.
     """
 
@@ -52,6 +53,7 @@ class Solution:
     index: pd.Index
     notes: tuple[str, ...] = ()
     violations: tuple[str, ...] = ()
+    multipliers: dict[str, np.ndarray] = field(default_factory=dict)
     certificate: Certificate | None = None
 
     @property

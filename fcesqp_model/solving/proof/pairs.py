@@ -12,6 +12,7 @@ from ...formulation.problem import Problem
 
 _BLOCK_ENTRIES = 65_536
 _SKETCH = 48
+_LEAD = 4.0  # the most variance of a fitted direction, over that of the first one left
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,10 +55,21 @@ class Pairs:
         n = len(self.shares)
         if n <= most:
             return self
-        # A random projection keeps the distances between rows.
-        sketch = np.random.default_rng(0).standard_normal((n, _SKETCH))
-        points = self.times(sketch * np.sqrt(self.shares)[:, None])
-        cells = cut_cells(points, self.shares, np.zeros(n, np.intp), most)
+        cells = cut_cells(self._sketch(), self.shares, np.zeros(n, np.intp), most)
         average, shares = cell_means(cells, self.shares)
         means = average @ self.values
         return replace(self, values=means if self.is_factor else average @ means.T, shares=shares)
+
+    def _sketch(self) -> np.ndarray:
+        """A point for each row of R, such that averaging near points keeps most of the residual.
+
+        It is a random projection of the row. The K − 1 leading directions, which P Pᵀ fits, are
+        scaled down so that they do not drown the others.
+        """
+        root = np.sqrt(self.shares)[:, None]
+        points = self.times(root * np.random.default_rng(0).standard_normal((len(root), _SKETCH)))
+        points -= self.shares @ points
+        variances, axes = np.linalg.eigh((root * points).T @ (root * points))
+        variances = np.maximum(variances, 1e-12 * variances[-1] + 1e-300)
+        most = _LEAD * variances[-min(self.n_clusters, _SKETCH)]
+        return points @ axes * np.sqrt(np.minimum(most, variances) / variances / most)
