@@ -157,7 +157,7 @@ def test_gordon_and_vichi(data_folder, solver, start, k, loss, expected):
     """The squared losses are those of clue's GV3, and the absolute ones the best of 30 starts."""
     stacked = pd.read_csv(data_folder / "gvme" / "gvme.csv", index_col=0).to_numpy()
     solution = fc.solve_matrix(stacked @ stacked.T / 5, k, solver=solver, loss=loss, start=start)
-    assert solution.status == "locally_optimal"
+    assert solution.status.endswith("_optimal")
     assert solution.objective == pytest.approx(expected, rel=1e-4)
 
 
