@@ -8,8 +8,8 @@ from .common import markdown
 
 SCIP_SECONDS = 5
 COLUMNS = (
-    "converged status objective gap_to_best bound iterations build_seconds solve_seconds "
-    "violation label_agreement"
+    "converged status objective gap_to_best bound stationarity iterations build_seconds "
+    "solve_seconds violation label_agreement"
 )
 
 
