@@ -4,6 +4,7 @@ Kernels release the GIL and are threaded from Python. Numba's own thread pools a
 because depending on the platform they abort when called from two threads or after a fork.
 """
 
+import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +12,7 @@ from contextlib import ContextDecorator
 from typing import Any, TypeVar
 
 import numba
+from numba.core import event
 from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
@@ -27,6 +29,24 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
         return numba.njit(cache=True, **jit)(function)
     except RuntimeError:  # neither the install nor the user's cache folder is writable
         return numba.njit(**jit)(function)
+
+
+class _CompileNotice(event.Listener):
+    """Says once, on a terminal, why the first run waits. Cached kernels raise no such event."""
+
+    said = False
+
+    def on_start(self, compiling: event.Event) -> None:
+        ours = compiling.data["dispatcher"].py_func.__module__.startswith("fcesqp_")
+        if ours and not self.said and sys.stderr is not None and sys.stderr.isatty():
+            self.said = True
+            print("fcesqp: compiling for a few seconds; later runs skip this", file=sys.stderr)
+
+    def on_end(self, compiling: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())
 
 
 def thread_count() -> int:

@@ -5,8 +5,6 @@ On a few hundred rows scikit-learn's set-up, and its import, take longer than a 
 
 import numpy as np
 
-from .jit import kernel
-
 
 def kmeans(
     points: np.ndarray,
@@ -17,80 +15,39 @@ def kmeans(
     max_rounds: int = 30,
 ) -> np.ndarray:
     """The labels of the best of ``n_init`` runs of greedy k-means++ and Lloyd's method."""
-    columns = np.ascontiguousarray(points.T, np.float32)
+    points = points - weights @ points / weights.sum()  # which keeps rounding out of the distances
     trials = 2 + int(np.log(k))
-    runs = [_run(columns, weights, rng.random((k, trials)), max_rounds) for _ in range(n_init)]
+    seeds = (_seed(points, weights, rng.random((k, trials))) for _ in range(n_init))
+    runs = (_lloyd(points, weights, centres, max_rounds) for centres in seeds)
     return min(runs, key=lambda run: run[0])[1]
 
 
-@kernel
-def _distances(columns: np.ndarray, centre: np.ndarray, out: np.ndarray) -> None:
-    for i in range(len(out)):
-        out[i] = 0
-    for d in range(len(columns)):
-        value = centre[d]
-        for i in range(len(out)):
-            out[i] += (columns[d, i] - value) * (columns[d, i] - value)
+def _seed(points: np.ndarray, weights: np.ndarray, draws: np.ndarray) -> np.ndarray:
+    """Each centre is the best of a few points, drawn by their squared distance from the others."""
+    squares = np.einsum("ij,ij->i", points, points)
+    nearest, chosen = np.full(len(points), 4 * squares.max() + 1), []
+    for trials in [draws[0, :1], *draws[1:]]:
+        odds = np.cumsum(weights * nearest)
+        picks = np.minimum(np.searchsorted(odds, trials * odds[-1]), len(points) - 1)
+        after = np.clip(squares + squares[picks, None] - 2 * points[picks] @ points.T, 0, nearest)
+        best = (after @ weights).argmin()
+        nearest = after[best]
+        chosen.append(picks[best])
+    return points[chosen]
 
 
-@kernel
-def _seed(columns: np.ndarray, weights: np.ndarray, draws: np.ndarray) -> np.ndarray:
-    n = len(weights)
-    centres = np.empty((len(draws), len(columns)), np.float32)
-    nearest, distance = np.full(n, 1e9, np.float32), np.empty(n, np.float32)
-    potential = 0.0
-    for i in range(n):
-        potential += weights[i] * nearest[i]
-    for j in range(len(draws)):
-        best, best_nearest = np.inf, nearest
-        for draw in draws[j, : draws.shape[1] if j else 1]:
-            pick, left = 0, draw * potential - weights[0] * nearest[0]
-            while left > 0 and pick < n - 1:
-                pick += 1
-                left -= weights[pick] * nearest[pick]
-            centre = columns[:, pick].copy()
-            _distances(columns, centre, distance)
-            total = 0.0
-            for i in range(n):
-                distance[i] = min(distance[i], nearest[i])
-                total += weights[i] * distance[i]
-            if total < best:
-                best, best_nearest = total, distance.copy()
-                for d in range(len(centre)):
-                    centres[j, d] = centre[d]
-        potential, nearest = best, best_nearest
-    return centres
-
-
-@kernel
-def _run(
-    columns: np.ndarray, weights: np.ndarray, draws: np.ndarray, max_rounds: int
+def _lloyd(
+    points: np.ndarray, weights: np.ndarray, centres: np.ndarray, max_rounds: int
 ) -> tuple[float, np.ndarray]:
-    centres = _seed(columns, weights, draws)
-    n, k = len(weights), len(centres)
-    labels, previous = np.zeros(n, np.int32), np.full(n, -1, np.int32)
-    nearest, distance = np.empty(n, np.float32), np.empty(n, np.float32)
-    inertia = 0.0
+    """The weighted sum of squares, less that of the points themselves, and the labels."""
+    rows, labels = np.arange(len(points)), np.full(len(points), -1)
     for _ in range(max_rounds):
-        for j in range(k):
-            _distances(columns, centres[j], distance)
-            for i in range(n):
-                closer = j == 0 or distance[i] < nearest[i]
-                labels[i] = j if closer else labels[i]
-                nearest[i] = distance[i] if closer else nearest[i]
-        mass, inertia, moved = np.zeros(k), 0.0, 0
-        for i in range(n):
-            mass[labels[i]] += weights[i]
-            inertia += weights[i] * nearest[i]
-            moved += labels[i] != previous[i]
-            previous[i] = labels[i]
-        if moved == 0:
+        distances = points @ (-2 * centres.T) + np.einsum("ij,ij->i", centres, centres)
+        previous, labels = labels, distances.argmin(axis=1)
+        if (labels == previous).all():
             break
-        for d in range(len(columns)):
-            sums = np.zeros(k)
-            for i in range(n):
-                sums[labels[i]] += weights[i] * columns[d, i]
-            for j in range(k):
-                if mass[j] > 0:
-                    centres[j, d] = sums[j] / mass[j]
-    return inertia, labels
+        shares = np.zeros((len(centres), len(points)))
+        shares[labels, rows] = weights
+        mass = shares.sum(axis=1, keepdims=True)
+        np.divide(shares @ points, mass, out=centres, where=mass > 0)
+    return float(weights @ distances[rows, labels]), labels
