@@ -1,6 +1,6 @@
 """The main job: an ensemble goes in, and its fuzzy consensus comes out."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -14,17 +14,20 @@ from ._support.limits import MAX_MEMBERSHIPS, check_limit
 from ._support.timing import timed
 from .ensemble import Ensemble, as_ensemble
 from .ensemble.blocks import Blocks, LocalBlocks, is_dask
-from .ensemble.rows import take
+from .ensemble.rows import placed_by_any, take
 from .ensemble.tendency import NO_CLUSTERS
 from .errors import InputError
 from .formulation.constraints import SideConstraints
 from .formulation.source import ensemble_problem
+from .formulation.totals import Capacity, Share
 from .preprocessing.choose_k import choose_k
 from .preprocessing.sample import draw_sample
-from .reduction.routes import restate_start, rows_of_objects
+from .reduction.merging import ALL_PAIRS
+from .reduction.routes import restate_start
 from .result.consensus import Consensus
 from .result.extension import Extension
 from .result.fit import Fit
+from .result.imposing import impose
 from .result.numbering import Numbering, empty_notes, number_clusters
 from .result.objective import whole_objective
 from .solving.choice import row_limits
@@ -53,8 +56,9 @@ def consensus(
     must_link: Any = None,
     cannot_link: Any = None,
     known: Any = None,
-    min_size: int | None = None,
-    max_size: int | None = None,
+    min_size: int | Sequence[int] | None = None,
+    max_size: int | Sequence[int] | None = None,
+    constraints: Sequence[Capacity | Share] | None = None,
 ) -> Consensus:
     """The memberships P that minimise Σ_kl |R_kl − (P Pᵀ)_kl| (Eq. 18) for an ensemble's R.
 
@@ -72,7 +76,7 @@ def consensus(
         solver, n_init, time_limit, random_state, solver_options, log, progress, n_jobs
     )
     asked = {"must_link": must_link, "cannot_link": cannot_link, "known": known}
-    asked |= {"min_size": min_size, "max_size": max_size}
+    asked |= {"min_size": min_size, "max_size": max_size, "constraints": constraints}
     if is_dask(ensemble):
         from .distributed import DaskEnsemble, DistributedConsensus
 
@@ -98,8 +102,7 @@ def consensus(
         fit = replace(fit, notes=[NO_CLUSTERS, *fit.notes])
     # A mode's own consensus is the same job on fewer members.
     job: dict[str, Any] = {"target": target, "loss": loss, "progress": False, **asked}
-    solver = "auto" if any(value is not None for value in asked.values()) else "native"
-    refit = partial(consensus, n_clusters=fit.n_clusters, solver=solver, **job)
+    refit = partial(consensus, n_clusters=fit.n_clusters, solver="native", **job)
     assert found.membership is not None and found.labels is not None
     return Consensus(
         **vars(fit),
@@ -108,6 +111,16 @@ def consensus(
         ensemble=ensemble,
         _refit=refit,
     )
+
+
+def consensus_from_model(model: Any) -> Consensus:
+    """The memberships that a model from `build_model` holds, whoever solved it.
+
+    Nothing is solved or renumbered, and the model is left as it is. Its constraints are rechecked.
+    """
+    from .result.from_model import as_consensus
+
+    return as_consensus(model, consensus)
 
 
 @serial_blas
@@ -132,24 +145,24 @@ def solve_blocks(
         k, k_scores = choose_k(sample, n_clusters, weights, blocks.n_objects)
         if isinstance(blocks, LocalBlocks):
             check_limit(blocks.n_objects * k, MAX_MEMBERSHIPS, "memberships", "use Dask")
-        placed = np.array([sample.n_placed])
-        constraints = asked and SideConstraints.from_arguments(index, k, weights=placed, **asked)
-        constraints = constraints or None
-        limits = row_limits(settings.solver, k, constraints, blocks.n_objects, sample.n_placed)
+        side = _side_constraints(blocks, index, k, asked or {})
+        limits = row_limits(settings.solver, k)
         target, rows, problem = ensemble_problem(blocks, sample, k, kind, loss, weights, limits)
 
-    on_rows = constraints and constraints.on_rows(rows_of_objects(blocks, target, rows))
     start = restate_start(start, blocks, sample, target, rows)
-    n_distinct = sample.count_distinct(target.chosen)
-    solution, _ = solve_instance(Instance(problem, on_rows), settings, start, n_distinct)
-    timings |= solution.timings
-
+    free, n_distinct = side and settings.for_free_solve(), sample.count_distinct(target.chosen)
+    solution, _ = solve_instance(Instance(problem), free or settings, start, n_distinct)
     with timed(timings, "extend"):
         extension = Extension.of(target, loss, rows, solution.membership, solution.objective)
-        keep_numbers = constraints is not None and constraints.pins_clusters
-        found = number_clusters(blocks, sample, extension, keep_numbers)
+        found = number_clusters(blocks, sample, extension)
+    solution, route = replace(solution, membership=solution.membership[:, found.order]), rows.route
+    if side is not None and isinstance(blocks, LocalBlocks):
+        solution, found, route = impose(side, blocks, sample, extension, solution, found, settings)
+    extending = timings.pop("extend")
+    timings |= solution.timings | {"extend": extending}
+
     objective, error = solution.objective, None
-    if rows.cells is not None:
+    if route != ALL_PAIRS:
         with timed(timings, "objective"):
             objective, error = whole_objective(sample, target, found.sampled, loss)
         solution = solution.for_representatives()
@@ -159,15 +172,24 @@ def solve_blocks(
         sizes=found.sizes,
         objective=float(objective),
         objective_error=error,
-        route=rows.route,
+        route=route,
         weights=target.shares(len(sample.members)),
         k_scores=k_scores,
-        solution=replace(solution, membership=solution.membership[:, found.order]),
+        solution=solution,
         timings=timings,
         notes=[*target.notes, *solution.notes, *empty_notes(found.sizes)],
-        violations=[] if constraints is None else constraints.violations(np.asarray(found.labels)),
+        violations=list(solution.violations),
         _extension=extension.reordered(found.order),
-        _keeps_numbers=keep_numbers,
+        _keeps_numbers=side is not None and side.pins_clusters,
         _like=take(sample.members, np.empty(0, np.intp)),
     )
     return fit, found
+
+
+def _side_constraints(
+    blocks: Blocks, index: pd.Index | None, k: int, asked: Mapping[str, Any]
+) -> SideConstraints | None:
+    if index is None or all(value is None for value in asked.values()):
+        return None
+    assert isinstance(blocks, LocalBlocks)
+    return SideConstraints.from_arguments(index, k, placed_by_any(blocks.members), **asked)

@@ -11,8 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fcesqp_model as fc
+from fcesqp_model.formulation.built import as_built, find_edits
 from fcesqp_model.formulation.export import describe_model
-from fcesqp_model.formulation.state import as_built, find_edits, load_membership, read_membership
+from fcesqp_model.formulation.state import load_membership, read_membership
 
 
 @given(st.integers(0, 999), st.integers(2, 7), st.sampled_from([1, 2]))
@@ -49,8 +50,11 @@ def model(noisy_matrix):
 @pytest.mark.parametrize(
     ("edit", "name"),
     [
-        (lambda m: m.membership[1, 2].fix(0.5), "membership[1,2]"),
-        (lambda m: m.membership[1, 2].setub(0.5), "membership[1,2]"),
+        (lambda m: m.membership[1, 2].setlb(-0.5), "membership[1,2]"),
+        (
+            lambda m: m.add_component("cube", pyo.Constraint(expr=m.membership[0, 0] ** 3 <= 1)),
+            "cube",
+        ),
         (lambda m: m.under[0, 1].setlb(0.1), "under[0,1]"),
         (lambda m: m.row_sum[3].deactivate(), "row_sum[3]"),
         (lambda m: m.row_sum[3].set_value(m.membership[3, 0] == 1), "row_sum[3]"),
@@ -62,7 +66,7 @@ def model(noisy_matrix):
         (lambda m: m.add_component("one", pyo.SOSConstraint(var=m.membership, sos=1)), "one"),
     ],
 )
-def test_native_refuses_every_kind_of_edit_by_name(model, edit, name):
+def test_native_refuses_every_other_kind_of_edit_by_name(model, edit, name):
     edit(model)
     with pytest.raises(fc.SolverError, match=f"cannot honour {re.escape(name)}"):
         fc.solve_model(model, "native")
@@ -205,3 +209,10 @@ def test_a_stand_alone_ipopt_gets_our_objective_from_the_nl_file(iris_30, tmp_pa
     theirs = float(re.search(r"Objective\.+: +\S+ +(\S+)", log)[1])
     assert "Optimal Solution Found" in log
     assert theirs == pytest.approx(fc.solve_model(model, "ipopt").objective, rel=1e-4)
+
+
+def test_a_changed_target_gets_its_own_bound(iris_30, noisy_matrix):
+    model, matrix = fc.build_model(iris_30, 3, mutable=True), noisy_matrix(30)
+    for pair in model.pairs:
+        model.target[pair] = matrix[pair]
+    assert fc.solve_model(model).bound == pytest.approx(fc.solve_matrix(matrix, 3).bound)

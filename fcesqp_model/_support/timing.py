@@ -11,3 +11,8 @@ def timed(timings: dict[str, float], stage: str) -> Iterator[None]:
     began = time.perf_counter()
     yield
     timings[stage] = timings.get(stage, 0.0) + time.perf_counter() - began
+
+
+def is_past(deadline: float | None) -> bool:
+    """Whether this ``time.monotonic()`` has come; None never does."""
+    return deadline is not None and time.monotonic() >= deadline

@@ -15,29 +15,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from ..formulation.constraints import SideConstraints
     from ..formulation.export import check_format, describe_model, export_model
-    from ..formulation.state import as_built, load_membership
     from ..model import build_model
-    from ..solving.driver import solve_instance
-    from ..solving.instance import Instance
-    from ..solving.settings import Settings
+    from ..solving.exporting import prepare_for_export
 
     if args.output:
         check_format(args.output)
     data = common.read_input(args)
+    asked = constraint_keywords(args, data.index)
     model = build_model(
         data, common.fixed_cluster_count(args, data), target=args.target, loss=args.loss
     )
-    problem, index = as_built(model).problem, as_built(model).index
-    asked = SideConstraints.from_arguments(index, problem.n_clusters, **constraint_keywords(args))
-    if asked is not None:
-        asked.add_to(model, problem.weights)
-    if not args.output:
+    prepare_for_export(model, data.index, asked, with_start=bool(args.output))
+    if args.output:
+        export_model(model, args.output, inputs=common.input_paths(args))
+    else:
         print(describe_model(model))
-        return 0
-    # The file carries the warm start, so that another solver reaches the same minimum as ours.
-    start = solve_instance(Instance(problem), Settings("native"))[0].membership
-    load_membership(model, problem, Instance(problem, asked).adapt(start))
-    export_model(model, args.output, inputs=common.input_paths(args))
     return 0

@@ -1,8 +1,11 @@
 """The options that steer the solver and state side constraints."""
 
 import argparse
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
+
+from ..errors import InputError
 
 
 def add_solver_arguments(parser: argparse.ArgumentParser) -> None:
@@ -55,8 +58,21 @@ def add_constraint_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="ID=CLUSTER",
         help="an object's cluster from 0, or its memberships as ID=0.7,0.3; may be repeated",
     )
-    group.add_argument("--min-size", type=int, metavar="N", help="the smallest size of a cluster")
-    group.add_argument("--max-size", type=int, metavar="N", help="the largest size of a cluster")
+    for option, end in (("--min-size", "smallest"), ("--max-size", "largest")):
+        meaning = f"the {end} size of a cluster, or N,N,... for each"
+        group.add_argument(option, type=_sizes, metavar="N", help=meaning)
+    for option, kind in (("--capacity", "total"), ("--share", "mean")):
+        group.add_argument(
+            option,
+            type=_limits,
+            action="append",
+            metavar="COLUMN=LOW:HIGH",
+            help=f"limits on each cluster's {kind} of a column of --attributes; either may be "
+            "left out, or be N,N,... for each cluster; may be repeated",
+        )
+    group.add_argument(
+        "--attributes", metavar="FILE", help="a table with a row for each object, joined on the ids"
+    )
 
 
 def solver_keywords(args: argparse.Namespace) -> dict[str, Any]:
@@ -72,15 +88,55 @@ def solver_keywords(args: argparse.Namespace) -> dict[str, Any]:
     }
 
 
-def constraint_keywords(args: argparse.Namespace) -> dict[str, Any]:
-    """Keyword arguments for `consensus` and `solve_matrix`."""
+def constraint_keywords(args: argparse.Namespace, index: Any = None) -> dict[str, Any]:
+    """Keyword arguments for `consensus` and `solve_matrix`, on the objects in ``index``."""
     return {
         "must_link": args.must_link,
         "cannot_link": args.cannot_link,
         "known": args.known and dict(args.known),
         "min_size": args.min_size,
         "max_size": args.max_size,
+        "constraints": _totals(args, index),
     }
+
+
+def _totals(args: argparse.Namespace, index: Any) -> list[Any] | None:
+    if bool(args.attributes) != bool(args.capacity or args.share):
+        raise InputError(
+            "--attributes FILE goes with --capacity or --share, which name its columns"
+        )
+    if not args.attributes:
+        return None
+    from ..files.attributes import read_attributes
+    from ..formulation.totals import Capacity, Share
+
+    kinds = ((Capacity, args.capacity), (Share, args.share))
+    asked: list[Any] = [(kind, *limits) for kind, given in kinds for limits in given or ()]
+    columns = read_attributes(args.attributes, [name for _, name, _, _ in asked], index, args.id)
+    return [kind(columns[name], low, high, name) for kind, name, low, high in asked]
+
+
+def _each(text: str, number: Callable[[str], float]) -> Any:
+    """One limit, or a list with one for each cluster. An empty one is None."""
+    limits = [number(part) if part.strip() else None for part in text.split(",")]
+    return limits if len(limits) > 1 else limits[0]
+
+
+def _sizes(text: str) -> Any:
+    with suppress(ValueError):
+        return _each(text, int)
+    raise argparse.ArgumentTypeError(f"give a whole number, or one for each cluster, not {text!r}")
+
+
+def _limits(text: str) -> tuple[str, Any, Any]:
+    name, _, span = text.rpartition("=")
+    with suppress(ValueError):
+        low, high = span.split(":")
+        if name:
+            return name, _each(low, float), _each(high, float)
+    raise argparse.ArgumentTypeError(
+        f"give COLUMN=LOW:HIGH, COLUMN=LOW: or COLUMN=:HIGH, not {text!r}"
+    )
 
 
 def _option(text: str) -> tuple[str, int | float | str]:

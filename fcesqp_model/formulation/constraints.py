@@ -1,62 +1,64 @@
-"""Side constraints: must-link, cannot-link, known memberships and cluster sizes."""
+"""Side constraints: links, known memberships, and limits on what each cluster holds."""
 
 from __future__ import annotations
 
 import itertools
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from numbers import Integral
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.optimize import Bounds, LinearConstraint, milp
-from scipy.sparse.csgraph import connected_components
 
-from .._support.arguments import as_numbers, check_count
+from .._support.arguments import as_numbers
 from ..errors import InputError
-
-_LEAD = 1e-3  # by which a held label's membership exceeds the others
-_SEARCH_SECONDS = 20
+from .restrictions import Restrictions
+from .rows import Products, Rows, column_sums
+from .totals import Total, check_totals
 
 
 @dataclass(frozen=True, eq=False)
 class SideConstraints:
-    """What is asked of the memberships P besides Eq. 18. Objects are given by row.
+    """What is asked of the labels and the memberships P. Objects are given by their position
+    among those that some member placed.
 
     Attributes:
-        must_link: Pairs (a, b) with P_a = P_b.
+        index: The ids of those objects.
+        weights: How many objects each one counts for.
+        must_link: Groups whose rows of P are equal. No two share an object.
         cannot_link: Pairs with P_a · P_b ≤ 1/(2K²). Rows that share a label reach 1/K².
         known: The rows that are fixed, with their memberships.
-        min_size, max_size: Limits on every Σ_i w_i P_ij, and on the count of every label.
-        names: The id of each row named above, for messages.
-        held: The label that a row must keep; set when the fuzzy limits alone did not suffice.
+        totals: The limits on each cluster.
     """
 
+    index: pd.Index
+    weights: np.ndarray
     n_clusters: int
-    must_link: list[tuple[int, int]]
+    must_link: list[list[int]]
     cannot_link: list[tuple[int, int]]
     known: dict[int, np.ndarray]
-    min_size: int | None
-    max_size: int | None
-    names: dict[int, Any]
-    held: dict[int, int] = field(default_factory=dict)
+    totals: list[Total]
 
     @classmethod
     def from_arguments(
         cls,
-        index: Any,
+        index: pd.Index,
         n_clusters: int,
+        placed: np.ndarray | None = None,
+        weights: np.ndarray | None = None,
         *,
         must_link: Any = None,
         cannot_link: Any = None,
         known: Any = None,
-        min_size: int | None = None,
-        max_size: int | None = None,
-        weights: np.ndarray | None = None,
+        min_size: Any = None,
+        max_size: Any = None,
+        constraints: Any = None,
     ) -> SideConstraints | None:
         """Validate the arguments of `consensus`, which name objects by their id in ``index``."""
+        placed = np.ones(len(index), dtype=bool) if placed is None else placed
         if known is not None and not isinstance(known, Mapping | pd.Series):
             raise InputError("known must map each id to a cluster number or to its memberships")
         fixed = {
@@ -65,98 +67,113 @@ class SideConstraints:
         }
         must = _pairs(index, must_link, "must_link")
         cannot = _pairs(index, cannot_link, "cannot_link")
-        low = check_count(min_size, "min_size") if min_size else None
-        high = None if max_size is None else check_count(max_size, "max_size")
-        names = {row: index[row] for row in itertools.chain(fixed, *must, *cannot)}
-        if not names and low is None and high is None:
+        totals = check_totals(index, placed, n_clusters, min_size, max_size, constraints)
+        if not (fixed or must or cannot or totals):
             return None
-        constraints = cls(n_clusters, must, cannot, fixed, low, high, names)
-        constraints._refuse_contradictions(len(index) if weights is None else weights.sum())
-        return constraints
+        for named in itertools.chain(fixed, *must, *cannot):
+            if not placed[named]:
+                raise InputError(
+                    f"a constraint names object {index[named]}, which no member placed"
+                )
+        at = np.cumsum(placed) - 1
+        asked = cls(
+            index[placed],
+            np.ones(placed.sum()) if weights is None else weights,
+            n_clusters,
+            _groups(at[np.array(must, np.intp)]),
+            [(int(at[a]), int(at[b])) for a, b in cannot],
+            {int(at[i]): values for i, values in fixed.items()},
+            totals,
+        )
+        asked._refuse_contradictions()
+        return asked
+
+    @cached_property
+    def linked(self) -> np.ndarray:
+        """The objects that a link names."""
+        return np.unique(np.fromiter(itertools.chain(*self.must_link, *self.cannot_link), np.intp))
+
+    @cached_property
+    def fixed(self) -> dict[int, np.ndarray]:
+        """The known rows, and those that must link to one."""
+        fixed = dict(self.known)
+        for group in self.must_link:
+            for i in filter(self.known.__contains__, group):
+                fixed |= dict.fromkeys(group, self.known[i])
+                break
+        return fixed
 
     @property
-    def objects(self) -> np.ndarray:
-        """The positions that must keep a row of their own."""
-        return np.array(sorted(self.names), dtype=np.intp)
-
-    @property
-    def stated(self) -> list[str]:
-        """The names of the arguments that were given."""
-        arguments = ("must_link", "cannot_link", "known", "min_size", "max_size")
-        return [name for name in arguments if getattr(self, name)]
-
-    @property
-    def limits_sizes(self) -> bool:
-        return self.min_size is not None or self.max_size is not None
+    def titles(self) -> dict[str, str]:
+        """What messages call each constraint that was given, by the name of its rows."""
+        links = {
+            name: name for name in ("must_link", "cannot_link", "known") if getattr(self, name)
+        }
+        return links | {total.name: total.title for total in self.totals}
 
     @property
     def pins_clusters(self) -> bool:
         """Whether cluster numbers carry meaning."""
-        return bool(self.known)
+        return bool(self.known) or any(total.differs_by_cluster for total in self.totals)
 
-    def on_rows(self, row_of_object: np.ndarray) -> SideConstraints:
-        """The same constraints, after objects were merged into rows."""
-        row = {position: int(row_of_object[position]) for position in self.names}
-        for position, name in self.names.items():
-            if row[position] < 0:
-                raise InputError(f"a constraint names object {name}, which no member placed")
-        return replace(
-            self,
-            must_link=[(row[a], row[b]) for a, b in self.must_link],
-            cannot_link=[(row[a], row[b]) for a, b in self.cannot_link],
-            known={row[i]: membership for i, membership in self.known.items()},
-            names={row[i]: name for i, name in self.names.items()},
+    def kinds(self, labels: np.ndarray) -> np.ndarray:
+        """A number for each object, from 0, that is equal for those which may share a row of P."""
+        kinds, k = labels.copy(), self.n_clusters
+        known = np.reshape(list(self.known.values()), (-1, k))
+        kinds[list(self.known)] = k + np.unique(known, axis=0, return_inverse=True)[1].ravel()
+        kinds[self.linked] = -1 - self.linked
+        return pd.factorize(kinds)[0]
+
+    def on_labels(self) -> tuple[Rows, np.ndarray]:
+        """The constraints on the labels' one-hot matrix, and where that matrix may hold a 1."""
+        n, k = len(self.index), self.n_clusters
+        objects = np.arange(n)
+        parts = [
+            Rows.named("must_link", _joined(_star(self.must_link), -1, objects, k, k), 0, 0),
+            Rows.named("cannot_link", _joined(self.cannot_link, 1, objects, k, k), -np.inf, 1),
+        ]
+        for total in self.totals:
+            parts += total.rows(sparse.diags_array(self.weights))
+            if total.is_mean:
+                sizes = column_sums(np.ones((n, k)))[total.is_limited]
+                parts.append(Rows.named(total.name, sizes, 1, np.inf))
+        allowed = np.ones((n, k), dtype=bool)
+        for i, values in self.known.items():
+            allowed[i] = np.arange(k) == values.argmax()
+        return Rows.stack(parts, n * k), allowed
+
+    def on_memberships(self, row_of: np.ndarray, labels: np.ndarray) -> Restrictions:
+        """The constraints on P, with object i in row ``row_of[i]`` and held to its label.
+
+        Only objects of one of the `kinds` may share a row.
+        """
+        n, k = int(row_of.max()) + 1, self.n_clusters
+        # The row sums imply the last column, and solvers dislike redundant equations.
+        free = _star([group for group in self.must_link if group[0] not in self.fixed])
+        equal = Rows.named("must_link", _joined(free, -1, row_of, k, k - 1), 0, 0)
+        pairs = row_of[np.array(self.cannot_link, np.intp).reshape(-1, 2)]
+        left, right = (np.add.outer(rows * k, np.arange(k)).ravel() for rows in pairs.T)
+        apart = replace(
+            Rows.named("cannot_link", sparse.csr_array((len(pairs), n * k)), -np.inf, 0.5 / k**2),
+            products=Products(np.arange(len(left)) // k, left, right, np.ones(len(left))),
         )
+        merge = sparse.csr_array((self.weights, (row_of, np.arange(len(row_of)))))
+        parts = [equal, apart, *(rows for total in self.totals for rows in total.rows(merge))]
 
-    def add_to(self, model: Any, weights: np.ndarray) -> None:
-        """State the constraints in a Pyomo model of Eq. 18."""
-        import pyomo.environ as pyo
+        low, high, held = np.zeros((n, k)), np.ones((n, k)), np.full(n, -1)
+        concerned = slice(None) if self.totals else self.linked
+        held[row_of[concerned]] = labels[concerned]
+        for i, values in self.fixed.items():
+            low[row_of[i]], high[row_of[i]], held[row_of[i]] = values, values, -1
+        return Restrictions(Rows.stack(parts, n * k), low, high, held)
 
-        p, clusters = model.membership, range(self.n_clusters)
-        model.must_link = pyo.ConstraintList(doc="Linked objects have equal memberships")
-        model.cannot_link = pyo.ConstraintList(doc="Separated objects hardly co-associate")
-        model.cluster_size = pyo.ConstraintList(doc="Each cluster's size is within the limits")
-        model.held_label = pyo.ConstraintList(doc="The label's membership is the largest")
-        for group in self._groups():
-            if (values := next((self.known[i] for i in group if i in self.known), None)) is None:
-                # The row sums imply the last column, and solvers dislike redundant equations.
-                for i, j in itertools.product(group[1:], clusters[:-1]):
-                    model.must_link.add(p[i, j] == p[group[0], j])
-            else:
-                for i, j in itertools.product(group, clusters):
-                    p[i, j].fix(float(values[j]))
-        for a, b in self.cannot_link:
-            model.cannot_link.add(sum(p[a, j] * p[b, j] for j in clusters) <= self._most_overlap)
-        for j in clusters if self.limits_sizes else ():
-            size = sum(w * p[i, j] for i, w in enumerate(weights.tolist()))
-            model.cluster_size.add((self.min_size, size, self.max_size))
-        for (i, label), j in itertools.product(self.held.items(), clusters):
-            if j != label and not p[i, j].fixed:
-                model.held_label.add(p[i, label] - p[i, j] >= _LEAD)
-
-    def excess(self, membership: np.ndarray, weights: np.ndarray) -> float:
-        """The largest amount by which ``membership`` breaks a constraint; relative for sizes."""
-        p, (low, high) = membership, self._limits
-        sizes = weights @ p
-        return float(
-            max(
-                0.0,
-                (low - sizes.min()) / max(low, 1),
-                sizes.max() / high - 1,
-                *(np.abs(p[a] - p[b]).max() for a, b in self.must_link),
-                *(p[a] @ p[b] - self._most_overlap for a, b in self.cannot_link),
-                *(np.abs(p[i] - values).max() for i, values in self.known.items()),
-            )
-        )
-
-    def violations(self, labels: np.ndarray, weights: np.ndarray | None = None) -> list[str]:
-        """A sentence for each constraint that the hard ``labels`` break."""
-        name, (low, high) = self.names, self._limits
-        sizes = np.bincount(labels + 1, weights, minlength=self.n_clusters + 1)[1:]
+    def violations(self, labels: np.ndarray) -> list[str]:
+        """A sentence for each constraint that the ``labels`` break."""
+        name = self.index
         return [
             *(
                 f"objects {name[a]} and {name[b]} must link, but their labels differ"
-                for a, b in self.must_link
+                for a, b in _star(self.must_link)
                 if labels[a] != labels[b]
             ),
             *(
@@ -169,90 +186,54 @@ class SideConstraints:
                 for i, values in self.known.items()
                 if labels[i] != values.argmax()
             ),
-            *(
-                f"cluster {j} has {size:g} objects, outside the limits {low:g} to {high:g}"
-                for j, size in enumerate(sizes)
-                if not low <= size <= high
-            ),
+            *(line for total in self.totals for line in total.violations(labels, self.weights)),
         ]
 
-    def nearest_labels(self, membership: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """The labels that obey every constraint and keep the most of ``membership``."""
-        n, k = membership.shape
-        rows, clusters = sparse.eye_array(n, format="csr"), sparse.eye_array(k)
-        stated = [LinearConstraint(sparse.kron(rows, np.ones((1, k))), 1, 1)]
-        for pairs, sign, most in ((self.must_link, -1, 0), (self.cannot_link, 1, 1)):
-            if pairs:
-                a, b = np.transpose(pairs)
-                joined = sparse.kron(rows[a] + sign * rows[b], clusters)
-                stated.append(LinearConstraint(joined, 0, most))
-        if self.limits_sizes:
-            stated.append(LinearConstraint(sparse.kron(weights[None], clusters), *self._limits))
-        required = np.zeros((n, k))
+    def _refuse_contradictions(self) -> None:
+        k, name, fixed = self.n_clusters, self.index, self.fixed
+        for total in self.totals:
+            if cause := total.contradiction(self.weights):
+                refuse(cause)
         for i, values in self.known.items():
-            required[i, values.argmax()] = 1
-        found = milp(
-            -(weights[:, None] * membership).ravel(),
-            constraints=stated,
-            integrality=np.ones(n * k),
-            bounds=Bounds(required.ravel(), 1),
-            options={"time_limit": _SEARCH_SECONDS},
-        )
-        if found.x is None:
-            merged = self.limits_sizes and weights.max() > 1
-            verdict = "are infeasible" if found.status == 2 and not merged else "may be infeasible"
-            raise InputError(
-                f"the constraints {verdict}: found no {k} clusters that obey them all"
-                + (" and keep identical objects together" if merged else "")
-            )
-        return found.x.reshape(n, k).argmax(axis=1)
-
-    def holding(self, labels: np.ndarray) -> SideConstraints:
-        """These constraints, with every row that they concern held to its label."""
-        rows = range(len(labels)) if self.limits_sizes else self.names
-        return replace(self, held={i: int(labels[i]) for i in rows})
-
-    @property
-    def _most_overlap(self) -> float:
-        return 0.5 / self.n_clusters**2
-
-    @property
-    def _limits(self) -> tuple[float, float]:
-        return self.min_size or 0, self.max_size or np.inf
-
-    def _groups(self) -> list[list[int]]:
-        """The named rows, split into the groups that must-link joins."""
-        rows = self.objects
-        a, b = np.searchsorted(rows, np.reshape(self.must_link, (-1, 2))).T
-        graph = sparse.csr_matrix((np.ones(len(a)), (a, b)), shape=(len(rows), len(rows)))
-        count, group = connected_components(graph, directed=False)
-        return [rows[group == g].tolist() for g in range(count)]
-
-    def _refuse_contradictions(self, n_objects: float) -> None:
-        def refuse(cause: str) -> None:
-            raise InputError(f"the constraints are infeasible: {cause}")
-
-        k, name, (low, high) = self.n_clusters, self.names, self._limits
-        if not k * low <= n_objects <= k * high:
-            refuse(f"{k} clusters of {low:g} to {high:g} objects cannot hold {n_objects:.0f}")
-        leader: dict[int, int] = {}
-        fixed: dict[int, np.ndarray] = {}
-        for group in self._groups():
-            if len(group) > high:
-                refuse(f"{len(group)} objects must link to {name[group[0]]}, above max_size")
-            leader.update(dict.fromkeys(group, group[0]))
-            for i in filter(self.known.__contains__, group):
-                if not np.allclose(self.known[i], fixed.setdefault(group[0], self.known[i])):
-                    refuse(f"object {name[i]} must link to one with another known membership")
+            if not np.allclose(values, fixed[i]):
+                refuse(f"object {name[i]} must link to one with another known membership")
+        leader = {i: group[0] for group in self.must_link for i in group}
         for a, b in self.cannot_link:
             pair = f"objects {name[a]} and {name[b]} cannot link"
-            if leader[a] == leader[b] or k == 1:
+            if leader.get(a, a) == leader.get(b, b) or k == 1:
                 refuse(f"{pair}, yet must share a cluster")
-            if (
-                fixed.get(leader[a], np.zeros(k)) @ fixed.get(leader[b], np.zeros(k))
-                > self._most_overlap
-            ):
+            if a in fixed and b in fixed and fixed[a] @ fixed[b] > 0.5 / k**2:
                 refuse(f"{pair}, yet their known memberships overlap")
+
+
+def refuse(cause: str) -> NoReturn:
+    """Say that the request has been proved impossible."""
+    raise InputError(f"the constraints are infeasible: {cause}")
+
+
+def _groups(pairs: np.ndarray) -> list[list[int]]:
+    """The groups of two or more objects that these pairs join."""
+    from scipy.sparse.csgraph import connected_components
+
+    objects, ends = np.unique(pairs, return_inverse=True)
+    graph = sparse.csr_array((np.ones(len(pairs)), ends.reshape(-1, 2).T), (len(objects),) * 2)
+    groups: dict[int, list[int]] = {}
+    for i, group in zip(objects.tolist(), connected_components(graph, False)[1], strict=True):
+        groups.setdefault(group, []).append(i)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def _star(groups: list[list[int]]) -> list[tuple[int, int]]:
+    return [(group[0], i) for group in groups for i in group[1:]]
+
+
+def _joined(pairs: list[tuple[int, int]], sign: int, row_of: np.ndarray, k: int, used: int) -> Any:
+    """The rows x[a, j] + sign · x[b, j], for each pair of objects and each column j < ``used``."""
+    ends = row_of[np.array(pairs, np.intp).reshape(-1, 1, 2)]
+    entries = (ends * k + np.arange(used)[:, None]).ravel().astype(np.int32)
+    count = len(entries) // 2
+    terms = (np.tile([1.0, sign], count), entries, np.arange(0, 2 * count + 1, 2, dtype=np.int32))
+    return sparse.csr_array(terms, shape=(count, (row_of.max() + 1) * k))
 
 
 def _locate(index: pd.Index, name: Any, argument: str) -> int:

@@ -1,5 +1,6 @@
 """The model as a readable statement, and as files for other tools."""
 
+import re
 import shutil
 from collections.abc import Iterable
 from contextlib import ExitStack
@@ -13,9 +14,12 @@ from pyomo.common.errors import PyomoException
 
 from ..errors import InputError
 from ..files import atomic_output
-from .state import as_built, find_edits
+from .built import as_built, current_problem, find_edits
+from .restrictions import LEAD
+from .source import model_row_limit
 
 _WRITERS = (".nl", ".lp", ".gms")
+_SQUARE = re.compile(rb" (\S+) \^ 2(?=\s)")
 _SHOWN = 12  # edits, and rows of an added constraint
 _WIDTH = 160
 
@@ -29,6 +33,18 @@ subject to  residual[k,l]:  sum over j of membership[k,j] * membership[l,j] - R[
 where       i, k, l = 0..{last_row} and j = 0..{last_cluster}
             c[k,l] = {weights}1 if k = l, and {weights}2 otherwise
             R is symmetric, with entries from {least:.4g} to {most:.4g}"""
+
+_COMPACT = """\
+minimise    objective:      loss
+subject to  row_sum[i]:     sum over j of membership[i,j] = 1    {n:,} rows (Eq. 18-3)
+            0 <= membership[i,j] <= 1                            {cells:,} variables (Eq. 18-2)
+where       loss stands for the sum over k, l of {weights}{loss} (Eq. 18-1)
+            i, k, l = 0..{last_row} and j = 0..{last_cluster}
+            R is symmetric, with entries from {least:.4g} to {most:.4g}"""
+
+_RESIDUAL = "sum over j of membership[k,j] * membership[l,j] - R[k,l]"
+_LABELS = f"""
+            assigned[i,j] is binary, and 1 where membership[i,j] leads its row by {LEAD}"""
 
 _LATEX = r"""\documentclass{article}
 \usepackage{amsmath}
@@ -47,9 +63,11 @@ _LATEX = r"""\documentclass{article}
 
 def describe_model(model: pyo.ConcreteModel) -> str:
     """The algebraic statement of a model from `build_model`, with its sizes and any edits."""
-    problem = as_built(model).problem
+    problem = current_problem(model)
     n, k, power = problem.n_rows, problem.n_clusters, "" if problem.loss == "absolute" else "^2"
-    statement = _TEXT.format(
+    built = as_built(model)
+    statement = (_COMPACT if built.is_compact else _TEXT).format(
+        loss=f"|{_RESIDUAL}|" if problem.loss == "absolute" else f"({_RESIDUAL})^2",
         cost=f"over[k,l]{power} + under[k,l]{power}",
         weights="" if (problem.weights == 1).all() else "w[k] * w[l] * ",
         n=n,
@@ -61,6 +79,7 @@ def describe_model(model: pyo.ConcreteModel) -> str:
         least=problem.matrix.min(),
         most=problem.matrix.max(),
     )
+    statement += _LABELS * built.has_labels
     size = f"{model.nvariables():,} variables, {model.nconstraints():,} constraints"
     heading = f"Fuzzy consensus of {n} objects in {k} clusters (Eq. 18): {size}"
     edits = _edit_lines(model)
@@ -76,7 +95,12 @@ def export_model(
     are in the ``.row`` and ``.col`` files beside it. ``.tex`` and ``.txt`` give the statement.
     """
     path, suffix, inputs = Path(path), check_format(path), list(inputs)
-    as_built(model)
+    if as_built(model).is_compact and suffix != ".txt":
+        limit = model_row_limit(len(model.clusters))
+        raise InputError(
+            "a compact model cannot be exported, because no constraint in it ties loss to the "
+            f'memberships: build it with form="full", which holds up to {limit} objects'
+        )
     with TemporaryDirectory() as folder, ExitStack() as outputs:
         draft = Path(folder, f"model{suffix}")
         if suffix not in _WRITERS:
@@ -90,6 +114,8 @@ def export_model(
                 cause = " ".join(str(error).split())
                 raise InputError(f"the model cannot be written as {suffix}: {cause}") from error
             model.solutions.delete_symbol_map(symbols)
+        if suffix == ".lp":  # SCIP cannot read x ^ 2, and every reader takes x * x
+            draft.write_bytes(_SQUARE.sub(rb" \1 * \1", draft.read_bytes()))
         for file in Path(folder).iterdir():
             final = path if file == draft else path.with_suffix(file.suffix)
             shutil.copyfile(file, outputs.enter_context(atomic_output(final, inputs)))
@@ -106,7 +132,7 @@ def check_format(path: str | PathLike[str]) -> str:
 
 
 def _latex(model: pyo.ConcreteModel) -> str:
-    problem = as_built(model).problem
+    problem = current_problem(model)
     power = "" if problem.loss == "absolute" else "^2"
     edits = "\n".join(_edit_lines(model)).replace("\\", "/")  # no name may end the verbatim text
     text = _LATEX

@@ -3,7 +3,7 @@
 import math
 import warnings
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -25,6 +25,14 @@ _MAX_MODEL_ROWS = 1000
 _MAX_MODEL_PRODUCTS = 4_000_000
 _LEAST, _MOST = -1.0, 1.5  # correlations pass, but counts of agreement do not
 _ASYMMETRY = 1e-6  # relative to the largest entry; allows for float32 and printed decimals
+
+
+class Origin(NamedTuple):
+    """An ensemble, its fitted target, and a row for each object that some member placed."""
+
+    ensemble: Ensemble
+    target: Target
+    rows: WeightedRows
 
 
 def model_row_limit(n_clusters: int) -> int:
@@ -69,24 +77,35 @@ def as_problem(
     object_weights: Any = None,
 ) -> tuple[Problem, pd.Index]:
     """Eq. 18 for an `Ensemble` or a symmetric matrix with a row per object, and the rows' ids."""
+    return traced_problem(source, n_clusters, target, loss, object_weights)[:2]
+
+
+def traced_problem(
+    source: Any, n_clusters: int, target: str, loss: str, object_weights: Any
+) -> tuple[Problem, pd.Index, Origin | None]:
+    """The same, with where R came from if that was an ensemble."""
     k = check_n_clusters(n_clusters, count_objects(source))
     check_matrix_rows(count_objects(source))
     check_choice(loss, "loss", LOSSES)
     if not isinstance(source, Ensemble):
         matrix = _check_matrix(source)
         index = source.index if isinstance(source, pd.DataFrame) else pd.RangeIndex(len(matrix))
-        return Problem(matrix, k, _check_weights(object_weights, len(matrix)), loss), index
+        return Problem(matrix, k, _check_weights(object_weights, len(matrix)), loss), index, None
 
     weights = _check_weights(object_weights, source.n_objects)
     blocks, limits = LocalBlocks(source.members), RowLimits(unmerged=np.arange(source.n_objects))
-    *_, problem = ensemble_problem(
+    fitted, rows, problem = ensemble_problem(
         blocks, draw_sample(blocks), k, target, loss, source.weights, limits
     )
     placed = placed_by_any(source.members)
     if not placed.all():
         message = f"no member placed {np.sum(~placed)} of the objects: the rows skip them"
-        warnings.warn(message, FcesqpWarning, stacklevel=3)
-    return replace(problem, weights=weights[placed]), source.index[placed]
+        warnings.warn(message, FcesqpWarning, stacklevel=4)
+    return (
+        replace(problem, weights=weights[placed]),
+        source.index[placed],
+        Origin(source, fitted, rows),
+    )
 
 
 def _check_matrix(source: Any) -> np.ndarray:

@@ -1,18 +1,17 @@
-"""Values in and out of the Pyomo model, and what a user has changed in it."""
+"""Values in and out of the Pyomo model."""
 
 from __future__ import annotations
 
 import gc
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyomo.environ as pyo
 from pyomo.core.base.component import ActiveComponent
+from pyomo.core.staleflag import StaleFlagManager
 
 from ..errors import InputError
 from .problem import Problem
@@ -33,9 +32,14 @@ def collector_paused() -> Iterator[None]:
         gc.enable()
 
 
+def parts_of(component: Any) -> Collection[Any]:
+    """``component.values()`` for one that `formulate` made, at a tenth of the cost."""
+    return component._data.values()
+
+
 def read_membership(model: pyo.ConcreteModel) -> np.ndarray:
     """The M × K values of ``model.membership``."""
-    values = [variable.value for variable in model.membership.values()]
+    values = [variable.value for variable in parts_of(model.membership)]
     return np.array(values, dtype=np.float64).reshape(len(model.objects), len(model.clusters))
 
 
@@ -51,30 +55,35 @@ def dual_suffix(model: pyo.ConcreteModel) -> pyo.Suffix | None:
     return suffix if isinstance(suffix, pyo.Suffix) else None
 
 
-def row_sum_duals(model: pyo.ConcreteModel, dual_of: Callable[[Any], float | None]) -> np.ndarray:
-    """``dual_of`` each object's row sum; NaN where there is none."""
-    rows = model.component("row_sum") or {}
-    return np.array([dual_of(rows[i]) if i in rows else None for i in model.objects], np.float64)
-
-
 def load_values(variables: Iterable[Any], values: Iterable[float]) -> None:
     """Give each variable that is not fixed its value."""
+    fresh = StaleFlagManager.get_flag(0)
     for variable, value in zip(variables, values, strict=True):
-        if not variable.fixed:
-            variable.set_value(value, skip_validation=True)
+        if not variable._fixed:  # set_value takes five times as long
+            variable._value, variable._stale = value, fresh
 
 
 def load_membership(model: pyo.ConcreteModel, problem: Problem, membership: np.ndarray) -> None:
     """Set the memberships that are not fixed, and the auxiliaries that follow from them."""
-    load_values(model.membership.values(), membership.ravel().tolist())
+    load_values(parts_of(model.membership), membership.ravel().tolist())
     held = read_membership(model)
+    load_labels(model, held)
     if (loss := loss_variable(model)) is not None:
         load_values([loss], [problem.objective(held)])
         return
     residual = (held @ held.T - problem.matrix)[np.triu_indices(len(held))]
     for name, values in (("over", residual), ("under", -residual)):
         if (part := model.component(name)) is not None:
-            load_values(part.values(), np.maximum(values, 0).tolist())
+            load_values(parts_of(part), np.maximum(values, 0).tolist())
+
+
+def load_labels(model: pyo.ConcreteModel, membership: np.ndarray) -> None:
+    """Set the variables that ``labels=True`` adds, if the model has them."""
+    if (record := getattr(model, "_as_built", None)) is not None and record.has_labels:
+        crisp = np.eye(membership.shape[1])[membership.argmax(axis=1)]
+        for name, values in (("assigned", crisp), ("strongest", membership.max(axis=1))):
+            if name in record.ranges and (part := model.component(name)) is not None:
+                load_values(parts_of(part), values.ravel().tolist())
 
 
 def active_objective(model: pyo.ConcreteModel) -> Any:
@@ -90,7 +99,7 @@ def value_of(expression: Any) -> float:
     """The value of ``expression``, or NaN where it is undefined, as log is at 0."""
     try:
         return float(expression())
-    except (ValueError, TypeError, ArithmeticError):
+    except Exception:  # a user's own function can raise anything
         return math.nan
 
 
@@ -114,63 +123,3 @@ def non_algebraic(model: pyo.ConcreteModel) -> list[str]:
         for component in model.component_objects(active=True)
         if isinstance(component, ActiveComponent) and component.ctype not in _ALGEBRAIC
     ]
-
-
-@dataclass(frozen=True)
-class AsBuilt:
-    """What `build_model` made. It travels with the model through ``clone`` and pickle."""
-
-    problem: Problem
-    index: pd.Index
-    expressions: dict[str, list[Any]]
-
-    @property
-    def is_compact(self) -> bool:
-        return "residual" not in self.expressions
-
-
-def remember_as_built(model: pyo.ConcreteModel, problem: Problem, index: pd.Index) -> None:
-    components = model.component_objects((pyo.Constraint, pyo.Objective))
-    expressions = {c.name: [part.expr for part in c.values()] for c in components}
-    model._as_built = AsBuilt(problem, index, expressions)
-
-
-def as_built(model: Any) -> AsBuilt:
-    record = getattr(model, "_as_built", None)
-    if not isinstance(record, AsBuilt) or model.component("membership") is None:
-        raise InputError("the model must come from build_model, and keep its membership variable")
-    return record
-
-
-def find_edits(model: pyo.ConcreteModel) -> dict[str, str]:
-    """Each component or part, by name, that makes the model differ from Eq. 18, and how."""
-    built = as_built(model).expressions
-    edits = dict.fromkeys(non_algebraic(model), "added")
-    for name, expressions in built.items():
-        component = model.component(name)
-        if component is None or len(component) != len(expressions):
-            edits[name] = "removed" if component is None else "changed"
-        elif not component.active:
-            edits[name] = "deactivated"
-        else:
-            for part, expression in zip(component.values(), expressions, strict=True):
-                if not part.active:
-                    edits[part.name] = "deactivated"
-                elif part.expr is not expression:
-                    edits[part.name] = "changed"
-                elif part.ctype is pyo.Objective and not part.is_minimizing():
-                    edits[part.name] = "maximised"
-    for component in model.component_objects((pyo.Constraint, pyo.Objective), active=True):
-        if component.name not in built:
-            edits[component.name] = "added"
-    bounds = {"membership": (0, 1), "over": (0, None), "under": (0, None), "loss": (0, None)}
-    for component in model.component_objects(pyo.Var):
-        if (expected := bounds.get(component.name)) is None:
-            edits[component.name] = "added"
-            continue
-        for part in component.values():
-            if part.fixed:
-                edits[part.name] = "fixed"
-            elif part.bounds != expected or not part.is_continuous():
-                edits[part.name] = "given other bounds or another domain"
-    return edits

@@ -8,11 +8,11 @@ from .._numerics.quantisation import cell_means
 from .._support.arguments import check_start
 from .._support.limits import MAX_MATRIX_ROWS
 from ..ensemble.blocks import Blocks, Members
-from ..ensemble.rows import concatenate, distinct, placed_by_any, take
+from ..ensemble.rows import distinct, placed_by_any
 from ..errors import SolverError
 from ..preprocessing.sample import Sample
 from ..preprocessing.target import Target
-from .merging import WeightedRows, find_rows, merge_identical, object_keys, own_keys
+from .merging import WeightedRows, find_rows, merge_identical, object_keys
 from .representatives import representatives
 
 
@@ -43,18 +43,7 @@ def reduce_objects(
             return merged
     if not limits.representatives:
         raise SolverError(f"the distinct objects are {limits.refusal}")
-    means = representatives(transformed, sample.counts, target, limits.representatives)
-    if limits.unmerged is None:
-        return means
-    own = _own_rows(blocks, target, limits.unmerged)
-    return WeightedRows(
-        np.concatenate([own.factor, means.factor]),
-        np.concatenate([own.counts, means.counts]),
-        np.concatenate([own.votes, means.votes]),
-        own.keys,
-        limits.unmerged,
-        np.asarray(means.cells) + len(own.counts),
-    )
+    return representatives(transformed, sample.counts, target, limits.representatives)
 
 
 def rows_of_objects(blocks: Blocks, target: Target, rows: WeightedRows) -> np.ndarray:
@@ -80,17 +69,3 @@ def restate_start(
         objects, cells = np.append(objects, sample.positions), np.append(cells, rows.cells)
     start = check_start(start, (blocks.n_objects, rows.votes.shape[1]), objects)
     return cell_means(cells, np.ones(len(cells)))[0] @ start
-
-
-def _own_rows(blocks: Blocks, target: Target, positions: np.ndarray) -> WeightedRows:
-    """A row for each object at ``positions`` that some member placed."""
-
-    def visit(members: Members, start: int) -> list[tuple[Members, np.ndarray]]:
-        here = positions[(positions >= start) & (positions < start + len(members[0].values))]
-        here = here[placed_by_any(members)[here - start]]
-        return [(take(members, here - start), here)]
-
-    parts, found = zip(*blocks.fold(visit, list.__add__, "constraints"), strict=True)
-    transformed = target.transform(concatenate(parts))
-    keys = own_keys(object_keys(transformed, 0, None), np.concatenate(found))
-    return WeightedRows.of(target, transformed, np.ones(len(keys)), keys, positions)

@@ -37,20 +37,16 @@ def empty_notes(sizes: np.ndarray) -> list[str]:
     return [f"{which} empty: the labels use {k - len(empty)} of {k} clusters."]
 
 
-def number_clusters(
-    blocks: Blocks, sample: Sample, extension: Extension, keep_numbers: bool
-) -> Numbering:
-    """Number the clusters by the first appearance of their labels, unless ``keep_numbers``."""
+def number_clusters(blocks: Blocks, sample: Sample, extension: Extension) -> Numbering:
+    """Number the clusters by the first appearance of their labels."""
     k = extension.membership.shape[1]
 
     def count(labels: np.ndarray) -> np.ndarray:
         return np.bincount(labels + 1, minlength=k + 1)[1:]
 
     if isinstance(blocks, LocalBlocks):
-        membership = extension.all_memberships(blocks, extension.anchors.unmerged)
-        labels, order = (
-            (labels_of(membership), np.arange(k)) if keep_numbers else renumber(membership)
-        )
+        membership = extension.all_memberships(blocks)
+        labels, order = renumber(membership)
         return Numbering(order, count(labels), membership[sample.positions], membership, labels)
 
     def tally(members: Members, start: int) -> tuple[np.ndarray, np.ndarray]:

@@ -12,6 +12,7 @@ import numpy as np
 
 from ..formulation.multipliers import Multipliers
 from ..formulation.problem import Problem
+from ..formulation.restrictions import Restrictions
 from ..formulation.source import model_row_limit
 
 Status = Literal[
@@ -22,6 +23,7 @@ Status = Literal[
     "locally_infeasible",
     "infeasible",
     "error",
+    "unknown",
 ]
 
 FEASIBILITY_TOLERANCE = 1e-5
@@ -52,6 +54,7 @@ class Task:
         edited: Whether the model is more than Eq. 18, through edits or side constraints.
         multipliers: Those known at a warm start: native's, which leave out ``residual``, or those
             of the model's last solve.
+        restrictions: The edits and side constraints as numbers, for a solver that takes them.
     """
 
     problem: Problem
@@ -64,6 +67,7 @@ class Task:
     warm: bool = False
     edited: bool = False
     multipliers: Multipliers | None = None
+    restrictions: Restrictions | None = None
 
     def seconds_left(self) -> float | None:
         return None if self.deadline is None else max(self.deadline - time.monotonic(), 0.0)
@@ -98,10 +102,15 @@ class Outcome:
 
 
 class Solver(ABC):
-    """A back end that works from ``task.problem``, and so solves Eq. 18 only as it is printed."""
+    """A back end that works from ``task.problem``, and so solves Eq. 18 as it is printed.
+
+    Attributes:
+        takes_restrictions: Whether it also honours ``task.restrictions``.
+    """
 
     name: str
     max_rows: ClassVar[int | None] = None
+    takes_restrictions: ClassVar[bool] = False
 
     def availability(self) -> Availability:
         return Availability(usable=True)
@@ -127,7 +136,7 @@ class ModelSolver(Solver):
     """
 
     takes_compact: ClassVar[bool] = False
-    takes_integers: ClassVar[bool] = False
+    takes_integers: bool = False
 
     def row_limit(self, n_clusters: int) -> int:
         limit = model_row_limit(n_clusters)

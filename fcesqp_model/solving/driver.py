@@ -9,7 +9,8 @@ import numpy as np
 from .._numerics.jit import serial_blas
 from .._support.arguments import as_generator
 from .._support.progress import progress_bar
-from ..errors import FcesqpWarning
+from .._support.timing import is_past
+from ..errors import FcesqpWarning, SolverError
 from ..formulation.problem import Problem
 from .certificate import Certificate
 from .choice import choose_solver
@@ -33,17 +34,21 @@ def solve_instance(
     if problem.n_clusters == 1 and not instance.edits:
         only = instance.evaluate(np.ones((problem.n_rows, 1)))
         outcome = Outcome(only.membership, "globally_optimal", "one cluster leaves no choice", 0)
-        solution = report_run(solver, only, only, outcome, {}, [(0.0, only.objective)])
+        solution = report_run(solver.name, only, only, outcome, {}, [(0.0, only.objective)])
         return _certified(instance, solution), only
 
     starts = plan_starts(instance, start, settings.n_init, solver.name == "native", rng)
     runs = _run_all(instance, solver, starts, settings)
     best = min(runs, key=lambda run: run[1].rank)
-    if (held := _hold_labels(instance, solver, best, settings)) is not None:
-        runs.append(best := held)
     solution, point = best[0], instance.rotate(best[1])
 
-    cut_short = any(run.solver_status == "time_limit" for run, _ in runs)
+    if not np.isfinite(point.objective) and solution.solver_status != "time_limit":
+        raise SolverError(
+            f"the objective is {point.objective} at every point that {solver.name} reached: "
+            "look for a log, root or quotient of a value that is fixed or held at 0"
+        )
+
+    cut_short = len(runs) < len(starts) or any(run.solver_status == "time_limit" for run, _ in runs)
     status = (
         "time_limit"
         if cut_short and solution.solver_status == "locally_optimal"
@@ -61,6 +66,12 @@ def solve_instance(
     if not instance.edits and _uniform_is_optimal(problem, solution):
         warnings.warn(note := problem.degeneracy_note(), FcesqpWarning, stacklevel=5)
         solution = replace(solution, notes=(note,))
+    if failed := [run.message for run, _ in runs if run.solver_status == "error"]:
+        warnings.warn(note := f"{solver.name} failed: {failed[0]}", FcesqpWarning, stacklevel=5)
+        solution = replace(solution, notes=(*solution.notes, note))
+    if instance.restrictions is not None and point.multipliers is not None:
+        found, names = point.multipliers.constraints, instance.restrictions.rows.counts
+        solution = replace(solution, multipliers={n: found[n] for n in names if n in found})
     return _certified(instance, solution), point
 
 
@@ -83,7 +94,8 @@ def _run_all(
 
         bar.miniters = 0
         if settings.n_jobs in (None, 1) or len(starts) == 1:
-            finished = (run_once(instance, solver, start, settings, tick) for start in starts)
+            in_time = (s for s in starts if s is starts[0] or not is_past(settings.deadline))
+            finished = (run_once(instance, solver, start, settings, tick) for start in in_time)
         else:
             from joblib import Parallel, delayed
 
@@ -95,26 +107,6 @@ def _run_all(
             runs.append(run)
             bar.update()
     return runs
-
-
-def _hold_labels(instance: Instance, solver: Solver, best: Run, settings: Settings) -> Run | None:
-    """If the best run's hard labels break a side constraint, one more run that holds them to it."""
-    constraints, weights = instance.constraints, instance.problem.weights
-    membership = best[1].membership
-    if constraints is None or not constraints.violations(membership.argmax(axis=1), weights):
-        return None
-    labels = constraints.nearest_labels(membership, weights)
-    held = Instance(instance.problem, constraints.holding(labels))
-    solution, point = run_once(held, solver, Start([held.relabel(membership, labels)]), settings)
-    if point.rank[0] > best[1].rank[0]:
-        return None
-    # Holding labels narrows the search, so what was proved there is not proved of the whole.
-    status = (
-        "locally_optimal"
-        if solution.solver_status == "globally_optimal"
-        else solution.solver_status
-    )
-    return replace(solution, solver_status=status, solver_bound=best[0].solver_bound), point
 
 
 def _uniform_is_optimal(problem: Problem, solution: Solution) -> bool:

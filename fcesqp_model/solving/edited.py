@@ -1,16 +1,16 @@
-"""A model that a user has edited. Its points are checked by evaluating the model itself."""
+"""A model with edits that go beyond restrictions. Its points are checked by evaluating it."""
 
-import itertools
-from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyomo.environ as pyo
 
+from ..formulation.built import as_built
+from ..formulation.checks import model_variables
 from ..formulation.state import (
     active_objective,
-    as_built,
-    find_edits,
     load_values,
     loss_variable,
     non_algebraic,
@@ -18,105 +18,113 @@ from ..formulation.state import (
     value_of,
     violation,
 )
+from ..formulation.terms import free_variables
 from .instance import Instance, Point
-from .rotation import nearest_permutation
+
+_NARROWING = ("added", "fixed", "given other bounds or another domain")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class EditedInstance(Instance):
-    """The model's parts, listed once.
+    """The model's parts are listed once, on first use.
 
     Attributes:
         changes: How each edited component differs from Eq. 18, by name.
-        initial: The value of each variable before any run.
+        chooses_labels: Whether the driver has chosen ``assigned``, and not left it to the solver.
     """
 
     changes: dict[str, str]
-    objective: Any
-    variables: list[Any] = field(repr=False)
-    rows: list[Any] = field(repr=False)
-    initial: list[float] = field(repr=False)
+    chooses_labels: bool
 
-    @classmethod
-    def of(cls, model: pyo.ConcreteModel) -> Self:
-        problem, variables = as_built(model).problem, list(model.component_data_objects(pyo.Var))
-        return cls(
-            problem,
-            given_model=model,
-            changes=find_edits(model),
-            objective=active_objective(model),
-            variables=variables,
-            rows=list(model.component_data_objects(pyo.Constraint, active=True)),
-            initial=[_clip(v, 0.0) if v.value is None else v.value for v in variables],
-        )
+    @cached_property
+    def variables(self) -> list[Any]:
+        return model_variables(self.given_model)
 
-    @property
-    def edits(self) -> list[str]:
-        return [f"{name} ({how})" for name, how in self.changes.items()]
+    @cached_property
+    def _rows(self) -> list[Any]:
+        return list(self.given_model.component_data_objects(pyo.Constraint, active=True))
+
+    @cached_property
+    def _initial(self) -> list[float]:
+        return [_clip(v, 0.0) if v.value is None else v.value for v in self.variables]
 
     @property
     def needs_integers(self) -> bool:
-        return any(not (v.fixed or v.is_continuous()) for v in self.variables)
+        labels = self.given_model.component("assigned") if self.chooses_labels else None
+        has_sets = any(
+            True for _ in self.given_model.component_objects(pyo.SOSConstraint, active=True)
+        )
+        return has_sets or any(
+            not (v.fixed or v.is_continuous() or v.parent_component() is labels)
+            for v in self.variables
+        )
+
+    @property
+    def holds_labels(self) -> bool:
+        return self.chooses_labels
 
     @property
     def restricts_eq_18(self) -> bool:
-        narrowing = ("added", "fixed", "given other bounds or another domain")
-        return all(how in narrowing for how in self.changes.values()) and all(
+        if self.is_compact and "loss" in self.changes:
+            return False
+        return all(how in _NARROWING for how in self.changes.values()) and all(
             v.value >= 0 if v.fixed else v.lb is not None and v.lb >= 0
             for name in ("membership", "over", "under")
-            for v in (self.model.component(name) or {}).values()
+            for v in (self.given_model.component(name) or {}).values()
         )
 
-    def model_at(self, membership: np.ndarray) -> pyo.ConcreteModel:
-        load_values(self.variables, self.initial)
-        return super().model_at(membership)
-
-    def adapt(self, start: np.ndarray) -> np.ndarray:
-        """Number the start's clusters so as to break the edits least, by swapping columns."""
-        load_values(self.variables, self.initial)
-        cells = list(self.model.membership.values())
-        low = np.reshape([v.value if v.fixed else v.lb or 0 for v in cells], start.shape)
-        high = np.reshape([v.value if v.fixed else _clip(v, 1.0) for v in cells], start.shape)
-        start = start @ nearest_permutation(1e-6 * np.eye(start.shape[1]) + start.T @ (low + high))
-        built = as_built(self.model).expressions
-        added = [c for c in self.rows if c.parent_component().name not in built]
-
-        def breach(membership: np.ndarray) -> float:
-            inside = np.clip(membership, low, high)
-            load_values(cells, inside.ravel().tolist())
-            return np.abs(inside - membership).sum() + sum(map(violation, added))
-
-        least = breach(start)
-        for a, b in [*itertools.combinations(range(start.shape[1]), 2)] * 2:
-            swapped = start.copy()
-            swapped[:, [a, b]] = start[:, [b, a]]
-            if least > 0 and (amount := breach(swapped)) < least:
-                start, least = swapped, amount
-        return start
+    def model_at(self, membership: np.ndarray, deadline: float | None = None) -> Any:
+        load_values(self.variables, self._initial)
+        model = super().model_at(membership)
+        if model.component("over") is not None and model.component("under") is not None:
+            self._split_edited_residuals()
+        return model
 
     def evaluate_start(self, start: np.ndarray) -> Point:
         self.model_at(start)
-        point = self.evaluate(start)
+        if not np.isfinite((point := self.evaluate(start)).objective):  # as log is at 0
+            self.model_at(start + 1e-12)
+            point = self.evaluate(start)
         # Only a solver can vouch for components that cannot be evaluated.
-        return replace(point, violation=np.inf) if non_algebraic(self.model) else point
+        return replace(point, violation=np.inf) if non_algebraic(self.given_model) else point
 
     def evaluate(self, membership: np.ndarray) -> Point:
         """Move the model's values inside their bounds and row sums, and recheck everything."""
-        model = self.model
+        model = self.given_model
         load_values(self.variables, [_clip(v, v.value or 0.0) for v in self.variables])
         rows = model.component("row_sum") or {}
         for i, expression in enumerate(as_built(model).expressions["row_sum"]):
             if i in rows and rows[i].active and rows[i].expr is expression:
                 _normalise([model.membership[i, j] for j in model.clusters])
+        membership, untied = read_membership(model), 0.0
         if (loss := loss_variable(model)) is not None:
-            load_values([loss], [self.problem.objective(read_membership(model))])
+            load_values([loss], [exact := self.problem.objective(membership)])
+            untied = abs(loss.value - exact) / max(exact, 1.0)
+        objective = active_objective(model)
         return Point(
-            read_membership(model),
-            value_of(self.objective),
-            max(map(violation, [*self.rows, *self.variables])),
-            int(self.objective.sense),
+            membership,
+            value_of(objective),
+            max(untied, *map(violation, [*self._rows, *self.variables])),
+            int(objective.sense),
             [variable.value for variable in self.variables],
         )
+
+    def _split_edited_residuals(self) -> None:
+        """Set ``over`` and ``under`` to suit the equations that the user has restated."""
+        model, names = self.given_model, self.changes
+        for found in (model.find_component(name) for name in names if names[name] != "fixed"):
+            if found is None or found.ctype is not pyo.Constraint:
+                continue
+            for row in found.values() if found.is_indexed() else [found]:
+                inside = free_variables(row.body) if row.active and row.equality else ()
+                overs = [v for v in inside if v.parent_component() is model.over]
+                if len(overs) == 1:
+                    parts, levels = [overs[0], model.under[overs[0].index()]], []
+                    for probe in ([0, 0], [1, 0]):
+                        load_values(parts, probe)
+                        levels.append(value_of(row.body) - row.ub)
+                    residual = levels[0] / ((levels[0] - levels[1]) or 1)
+                    load_values(parts, [max(residual, 0), max(-residual, 0)])
 
 
 def _clip(variable: Any, value: float) -> float:

@@ -1,20 +1,24 @@
-"""What the driver solves, and how a point of it is evaluated: Eq. 18, with any side constraints."""
+"""What the driver solves, and how a point of it is evaluated: Eq. 18, with any restrictions."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from ..formulation.constraints import SideConstraints
+from .._support.timing import is_past
 from ..formulation.multipliers import Multipliers
 from ..formulation.problem import Problem
+from ..formulation.projection import nearest_feasible
+from ..formulation.restrictions import Objective, Restrictions
 from ..simplex import project_rows
 from .contract import FEASIBILITY_TOLERANCE
-from .rotation import nearest_permutation, rotate_back
+from .renumbering import bounds_misfit, suitable_order
+from .rotation import rotate_back
+
+_NEAR_MISS = 1e-4  # a solver's tolerance may leave this much, which is then projected away
 
 
 @dataclass(frozen=True)
@@ -23,7 +27,7 @@ class Point:
 
     Attributes:
         sense: 1 if the objective is minimised, and -1 if it is maximised.
-        values: Those of all variables of an edited model.
+        values: Those of all variables of a model that the memberships do not determine.
         multipliers: Those that the solver found there.
     """
 
@@ -35,24 +39,31 @@ class Point:
     multipliers: Multipliers | None = None
 
     @property
+    def is_feasible(self) -> bool:
+        return self.violation <= FEASIBILITY_TOLERANCE
+
+    @property
     def rank(self) -> tuple[float, float]:
         """Lower is better: feasible points first, by objective, then the rest by violation."""
-        broken = self.violation if self.violation > FEASIBILITY_TOLERANCE else 0.0
-        return broken, math.inf if math.isnan(self.objective) else self.sense * self.objective
+        value = self.sense * self.objective if math.isfinite(self.objective) else math.inf
+        return 0.0 if self.is_feasible else self.violation, value
 
 
 @dataclass(frozen=True, eq=False)
 class Instance:
-    """A problem with its side constraints, and the user's Pyomo model if it came from one."""
+    """A problem with its side constraints or edits, and the user's Pyomo model if there is one.
+
+    Attributes:
+        edits: The names of whatever makes this more than Eq. 18.
+        beyond: Those of the edits that the ``restrictions`` leave out.
+    """
 
     problem: Problem
-    constraints: SideConstraints | None = None
+    restrictions: Restrictions | None = None
+    edits: tuple[str, ...] = ()
     given_model: Any = None
-
-    @property
-    def edits(self) -> list[str]:
-        """The names of whatever makes this more than Eq. 18."""
-        return [] if self.constraints is None else self.constraints.stated
+    beyond: tuple[str, ...] = ()
+    _stated: list[Any] = field(default_factory=list, init=False, repr=False)
 
     @property
     def is_compact(self) -> bool:
@@ -63,62 +74,75 @@ class Instance:
         return False
 
     @property
+    def holds_labels(self) -> bool:
+        """Whether the solver sees only one choice of labels, so that it can prove nothing."""
+        return self.restrictions is not None and bool((self.restrictions.held >= 0).any())
+
+    @property
     def restricts_eq_18(self) -> bool:
         """Whether the objective is Eq. 18-1, on no more points than Eq. 18 allows."""
-        return True
+        return self.restrictions is None or self.restrictions.objective == Objective()
 
-    @cached_property
-    def model(self) -> Any:
-        """The Pyomo model, which is built only if a solver asks for it."""
-        if self.given_model is not None:
-            return self.given_model
+    def model_at(self, membership: np.ndarray, deadline: float | None = None) -> Any:
+        """The Pyomo model with ``membership`` loaded; None if the time ran out in building it."""
+        from ..formulation.state import load_membership
         from ..model import formulate
 
-        model = formulate(self.problem)
-        if self.constraints is not None:
-            self.constraints.add_to(model, self.problem.weights)
+        if self.given_model is None and not self._stated:
+            model = formulate(self.problem, deadline=deadline)
+            if is_past(deadline):
+                return None
+            if self.restrictions is not None:
+                self.restrictions.state_in(model)
+            self._stated.append(model)
+        model = self._stated[0] if self.given_model is None else self.given_model
+        load_membership(model, self.problem, membership)
         return model
 
-    def model_at(self, membership: np.ndarray) -> Any:
-        """The Pyomo model, with ``membership`` loaded."""
-        from ..formulation.state import load_membership
+    def renumber(self, membership: np.ndarray, deadline: float | None) -> np.ndarray:
+        """A solution of plain Eq. 18, with its clusters numbered to suit the restrictions."""
+        if (asked := self.restrictions) is None:
+            return membership
+        misfit = bounds_misfit(membership, asked.low, asked.high)
+        if (added := asked.objective.added) is not None:
+            misfit += membership.T @ self.in_objects(added.linear.toarray())
+        return membership[:, suitable_order(membership, asked.rows, misfit, deadline)]
 
-        load_membership(self.model, self.problem, membership)
-        return self.model
+    def in_objects(self, costs: np.ndarray) -> np.ndarray:
+        """Added ``costs`` as an n × K matrix, in units of the loss from moving one mean object.
 
-    def adapt(self, start: np.ndarray) -> np.ndarray:
-        """A start made for plain Eq. 18, moved to suit what else is asked."""
-        constraints, weights = self.constraints, self.problem.weights
-        if constraints is None:
-            return start
-        overlap = 1e-6 * np.eye(self.problem.n_clusters)
-        for row, values in constraints.known.items():
-            overlap += np.outer(start[row], values)
-        start = start @ nearest_permutation(overlap)
-        return self.relabel(start, constraints.nearest_labels(start, weights))
+        That object parts from one cluster of about M/K objects and meets another.
+        """
+        assert self.restrictions is not None
+        w, k = self.problem.weights, self.problem.n_clusters
+        unit = self.restrictions.objective.weight * 2 * w.mean() * w.sum() / k
+        return costs.reshape(-1, k) / max(unit, 1e-3 * np.abs(costs).max(), 1e-300)
 
-    def relabel(self, membership: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        """``membership`` with as few rows hardened to ``labels`` as the constraints allow."""
-        assert self.constraints is not None
-        crisp = np.eye(self.problem.n_clusters)[labels]
-        for row, values in self.constraints.known.items():
-            crisp[row] = values
-        moved = labels != membership.argmax(axis=1)
-        moved[self.constraints.objects] = True
-        mixed = np.where(moved[:, None], crisp, membership)
-        excess = self.constraints.excess(mixed, self.problem.weights)
-        return mixed if excess <= FEASIBILITY_TOLERANCE else crisp
+    def nearest(self, membership: np.ndarray, deadline: float | None = None) -> np.ndarray:
+        """``membership`` moved onto the restrictions, or as near as it will go."""
+        if self.restrictions is None:
+            return membership
+        return nearest_feasible(self.restrictions, membership, self.problem.weights, deadline)
 
     def evaluate_start(self, start: np.ndarray) -> Point:
         return self.evaluate(start)
 
     def evaluate(self, membership: np.ndarray) -> Point:
         """Project a solver's answer onto the simplex, and recompute what it is worth."""
-        point, constraints = project_rows(membership), self.constraints
-        violation = float(np.abs(point.sum(axis=1) - 1).max())
-        if constraints is not None:
-            violation = max(violation, constraints.excess(point, self.problem.weights))
-        return Point(point, self.problem.objective(point), violation)
+        point, asked = project_rows(membership), self.restrictions
+        if asked is None:
+            violation = float(np.abs(point.sum(axis=1) - 1).max())
+            return Point(point, self.problem.objective(point), violation)
+        violation = asked.excess(point)
+        if (
+            1e-8 < violation <= _NEAR_MISS
+            and asked.excess(moved := self.nearest(point)) < violation
+        ):
+            point = moved
+        if (violation := asked.excess(point)) <= 1e-8:
+            point = np.clip(point, asked.low, asked.high)  # fixed values come back to the last bit
+        objective = asked.objective.reported(self.problem.objective(point), point)
+        return Point(point, objective, violation, asked.objective.sense)
 
     def rotate(self, point: Point) -> Point:
         """The point to hand back, among those that share its P Pᵀ."""

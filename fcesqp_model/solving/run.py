@@ -1,17 +1,15 @@
 """One run of one solver from one start."""
 
-import os
-import sys
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, redirect_stdout
+from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import get_args
 
 import numpy as np
 import pandas as pd
 
-from .._support.timing import timed
+from .._support.output import output_to_stderr
+from .._support.timing import is_past, timed
 from ..errors import SolverError
 from ..formulation.multipliers import Multipliers
 from ..formulation.problem import Problem
@@ -23,7 +21,11 @@ from .solution import Solution
 from .starts import Start
 
 _CONVERGENCE_ERROR = 1e-5  # a solver that ends this close above its start has not done worse
-_LOG_LOCK = threading.RLock()
+_ROUGH = 1e-3  # native's tolerance for a solution that restrictions will move anyway
+_UNPROVED: dict[Status, Status] = {
+    "globally_optimal": "locally_optimal",
+    "infeasible": "locally_infeasible",
+}
 
 
 def run_once(
@@ -43,10 +45,8 @@ def run_once(
         tick(objective)
 
     with timed(timings, "start"):
-        membership = start.candidates[0]
-        if start.via_native:
-            membership = _best_native(problem, start.candidates, settings.deadline)
-        first = instance.evaluate_start(instance.adapt(membership) if start.adapt else membership)
+        membership, multipliers, warm = _prepare(instance, solver, start, settings.deadline)
+        first = instance.evaluate_start(membership)
     task = Task(
         problem,
         first.membership.copy(),
@@ -54,18 +54,20 @@ def run_once(
         dict(settings.solver_options or {}),
         settings.log,
         report,
-        warm=start.via_native and not instance.edits,
+        warm=warm,
         edited=bool(instance.edits),
+        multipliers=multipliers,
+        restrictions=instance.restrictions,
     )
     if isinstance(solver, ModelSolver) and not task.out_of_time():
         with timed(timings, "build"):
-            task = replace(task, model=instance.model_at(first.membership))
+            task = replace(task, model=instance.model_at(first.membership, task.deadline))
     report(first.objective)
     if task.out_of_time():
         stopped = Outcome(first.membership, "time_limit", "no time was left to iterate", 0)
-        return report_run(solver, first, first, stopped, timings, trace), first
+        return report_run(solver.name, first, first, stopped, timings, trace), first
 
-    with timed(timings, "solve"), _output_to_stderr() if settings.log else nullcontext():
+    with timed(timings, "solve"), output_to_stderr() if settings.log else nullcontext():
         outcome = solver.solve(task)
     _check_outcome(solver, outcome, first.membership.shape)
     if outcome.compile_seconds:
@@ -73,24 +75,14 @@ def run_once(
         timings["solve"] = timings.pop("solve") - outcome.compile_seconds
     with timed(timings, "check"):
         point = instance.evaluate(np.asarray(outcome.membership))
-    if first.rank[0] == 0 and first.rank < point.rank:
-        margin = _CONVERGENCE_ERROR * (abs(first.objective) + problem.weights.sum() ** 2)
-        if point.rank[0] > 0 or not abs(point.objective - first.objective) <= margin:
-            message = "; ".join(filter(None, [outcome.message, "the start was better and is kept"]))
-            outcome = replace(outcome, message=message, duals=None, multipliers=None)
-        point = first
+    outcome, point = _judge(instance, outcome, first, point)
     report(point.objective)
-    multipliers = outcome.multipliers
-    if multipliers is None and outcome.duals is not None and task.model is not None:
-        from ..formulation.state import dual_suffix
-
-        multipliers = Multipliers.of((dual_suffix(task.model) or {}).items())
-    point = replace(point, multipliers=multipliers)
-    return report_run(solver, first, point, outcome, timings, trace), point
+    point = replace(point, multipliers=outcome.multipliers)
+    return report_run(solver.name, first, point, outcome, timings, trace), point
 
 
 def report_run(
-    solver: Solver,
+    solver: str,
     first: Point,
     last: Point,
     outcome: Outcome,
@@ -101,7 +93,7 @@ def report_run(
     return Solution(
         membership=last.membership,
         objective=last.objective,
-        solver=solver.name,
+        solver=solver,
         solver_status=outcome.status,
         message=outcome.message,
         violation=last.violation,
@@ -115,12 +107,55 @@ def report_run(
     )
 
 
-def _best_native(
-    problem: Problem, candidates: list[np.ndarray], deadline: float | None
+def solve_free(
+    problem: Problem, candidates: list[np.ndarray], deadline: float | None, rough: bool = False
 ) -> np.ndarray:
-    native = get_solver("native")
-    found = (native.solve(Task(problem, start, deadline)).membership for start in candidates)
-    return min([*candidates, *found], key=problem.objective)
+    """Native's best solution of plain Eq. 18 from these starts."""
+    native, options = get_solver("native"), {"tol": _ROUGH} if rough else {}
+    found = [native.solve(Task(problem, p, deadline, options)).membership for p in candidates]
+    return found[0] if is_past(deadline) else min([*candidates, *found], key=problem.objective)
+
+
+def _prepare(
+    instance: Instance, solver: Solver, start: Start, deadline: float | None
+) -> tuple[np.ndarray, Multipliers | None, bool]:
+    """The memberships to hand the solver, any multipliers, and whether they are near a minimum."""
+    membership, asked = start.candidates[0], instance.restrictions
+    if start.free:
+        found = solve_free(instance.problem, start.candidates, deadline, rough=asked is not None)
+        membership = instance.renumber(found, deadline)
+    if not start.settle or asked is None:
+        is_warm = start.multipliers is not None or (start.free and not instance.edits)
+        return membership, start.multipliers, is_warm
+    if solver.takes_restrictions:
+        return instance.nearest(membership, deadline), start.multipliers, bool(start.multipliers)
+    task = Task(instance.problem, membership, deadline, restrictions=asked)
+    settled = get_solver("native").solve(task)
+    is_warm = settled.status == "locally_optimal" and not instance.beyond
+    return settled.membership, settled.multipliers, is_warm
+
+
+def _judge(
+    instance: Instance, outcome: Outcome, first: Point, last: Point
+) -> tuple[Outcome, Point]:
+    """The point to keep, and the solver's account less whatever the checks do not bear out."""
+    status, remark = outcome.status, ""
+    if instance.holds_labels:  # what was proved of one choice of labels is not proved of all
+        status, outcome = _UNPROVED.get(status, status), replace(outcome, bound=None)
+    if status.endswith("optimal") and not last.is_feasible:
+        status = "error" if first.is_feasible else "locally_infeasible"
+        remark = f"its point breaks a constraint by {last.violation:.3g}"
+    if first.is_feasible and first.rank < last.rank:
+        margin = _CONVERGENCE_ERROR * (abs(first.objective) + instance.problem.weights.sum() ** 2)
+        if not (last.is_feasible and abs(last.objective - first.objective) <= margin):
+            if status.endswith("infeasible") or not np.isfinite(last.objective):
+                status = "error"
+            status = _UNPROVED.get(status, status)
+            outcome = replace(outcome, duals=None, multipliers=None)
+            remark = "the start was better and is kept"
+        last = first
+    message = "; ".join(filter(None, [outcome.message, remark]))
+    return replace(outcome, status=status, message=message), last
 
 
 def _check_outcome(solver: Solver, outcome: Outcome, shape: tuple[int, ...]) -> None:
@@ -129,18 +164,3 @@ def _check_outcome(solver: Solver, outcome: Outcome, shape: tuple[int, ...]) -> 
         raise SolverError(f"{solver.name} must return an Outcome whose status is one of {statuses}")
     if np.shape(outcome.membership) != shape or not np.isfinite(outcome.membership).all():
         raise SolverError(f"{solver.name} did not return finite memberships of shape {shape}")
-
-
-@contextmanager
-def _output_to_stderr() -> Iterator[None]:
-    """Send what Python and compiled code print to standard error, so that tables stay clean."""
-    with _LOG_LOCK:
-        sys.stdout.flush()
-        saved = os.dup(1)
-        try:
-            os.dup2(2, 1)
-            with redirect_stdout(sys.stderr):
-                yield
-        finally:
-            os.dup2(saved, 1)
-            os.close(saved)

@@ -2,9 +2,9 @@
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -42,6 +42,12 @@ class Settings:
         """The ``time.monotonic()`` at which to stop, or None."""
         limit = self.time_limit
         return None if limit is None or limit == np.inf else self.began + float(limit)
+
+    def for_free_solve(self) -> Self:
+        """Those for native's solve without constraints, which gets a third of the time."""
+        limit, spent = self.time_limit, self.seconds_spent()
+        limit = limit and min(limit, spent + (limit - spent) / 3)
+        return replace(self, solver="native", solver_options=None, log=False, time_limit=limit)
 
     def seconds_spent(self) -> float:
         return time.monotonic() - self.began

@@ -1,6 +1,6 @@
 """Solving Eq. 18 for a matrix, or a model as its user left it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,12 +8,11 @@ from .._support.arguments import Seed, check_n_clusters
 from ..ensemble import Ensemble
 from ..errors import InputError
 from ..formulation.constraints import SideConstraints
-from ..formulation.multipliers import load_multipliers
 from ..formulation.source import as_problem, count_objects
+from ..formulation.totals import Capacity, Share
 from .choice import check_rows
+from .constrained import solve_objects
 from .contract import Solver
-from .driver import solve_instance
-from .instance import Instance
 from .settings import Settings
 from .solution import Solution
 
@@ -36,8 +35,9 @@ def solve_matrix(
     must_link: Any = None,
     cannot_link: Any = None,
     known: Any = None,
-    min_size: int | None = None,
-    max_size: int | None = None,
+    min_size: int | Sequence[int] | None = None,
+    max_size: int | Sequence[int] | None = None,
+    constraints: Sequence[Capacity | Share] | None = None,
 ) -> Solution:
     """Minimise Σ_kl w_k w_l loss(R_kl − (P Pᵀ)_kl) over memberships P (Eq. 18).
 
@@ -57,7 +57,8 @@ def solve_matrix(
         n_jobs: How many runs go at once, as in joblib.
         must_link, cannot_link: Pairs of ids that share a cluster, or do not.
         known: A cluster number, or K memberships, for some ids.
-        min_size, max_size: Limits on the size of every cluster.
+        min_size, max_size: Limits on the size of every cluster, or one for each.
+        constraints: Limits on each cluster's total or mean of a number per object.
     """
     if isinstance(matrix, Ensemble):
         raise InputError("solve_matrix takes a matrix: give an ensemble to consensus")
@@ -68,12 +69,9 @@ def solve_matrix(
     check_rows(solver, n_objects, check_n_clusters(n_clusters, n_objects))
     problem, index = as_problem(matrix, n_clusters, loss=loss, object_weights=object_weights)
     asked = {"must_link": must_link, "cannot_link": cannot_link, "known": known}
-    asked |= {"min_size": min_size, "max_size": max_size}
-    constraints = SideConstraints.from_arguments(
-        index, problem.n_clusters, weights=problem.weights, **asked
-    )
-    solution, _ = solve_instance(Instance(problem, constraints), settings, start)
-    return replace(solution, index=index)
+    asked |= {"min_size": min_size, "max_size": max_size, "constraints": constraints}
+    side = SideConstraints.from_arguments(index, problem.n_clusters, None, problem.weights, **asked)
+    return replace(solve_objects(problem, side, settings, start), index=index)
 
 
 def solve_model(
@@ -86,22 +84,13 @@ def solve_model(
 
     Args:
         model: The model.
-        solver: ``"auto"`` is IPOPT for an edited model, or SCIP if it has integer variables.
-        start: As for `solve_matrix`, or ``"current"`` for the memberships that the model holds.
+        solver: ``"auto"`` is IPOPT for a small model and native for a large one. It is IPOPT for
+            edits that native cannot honour, and SCIP for integer variables besides ``assigned``.
+        start: As for `solve_matrix`, or ``"current"`` for the memberships that the model holds,
+            with the multipliers of the solve that left them.
         settings: ``n_init``, ``time_limit``, ``random_state``, ``solver_options``, ``log``,
             ``progress`` and ``n_jobs``, as for `solve_matrix`.
     """
-    from ..formulation.state import as_built, load_values, read_membership
-    from .edited import EditedInstance
+    from .as_it_stands import solve_as_it_stands
 
-    checked, whole = Settings(solver, **settings), EditedInstance.of(model)
-    if isinstance(start, str) and start == "current":
-        start = read_membership(model)
-    instance = whole if whole.edits else Instance(whole.problem, given_model=model)
-    solution, point = solve_instance(instance, checked, start)
-    load_multipliers(model, point.multipliers)
-    if point.values is None:
-        solution = replace(solution, violation=whole.evaluate_start(point.membership).violation)
-    else:
-        load_values(whole.variables, point.values)
-    return replace(solution, index=as_built(model).index)
+    return solve_as_it_stands(model, Settings(solver, **settings), start)

@@ -8,6 +8,7 @@ import numpy as np
 
 from .._numerics.kmeans import kmeans
 from .._support.arguments import check_start
+from ..formulation.multipliers import Multipliers
 from ..formulation.problem import Problem
 from ..simplex import project_rows
 from .instance import Instance
@@ -17,38 +18,42 @@ class Start(NamedTuple):
     """Where a run begins.
 
     Attributes:
-        candidates: The memberships to begin at; only ``via_native`` are there several.
-        via_native: Whether native first descends from each, and the run begins at its best.
-        adapt: Whether that point is then moved to suit the edits and side constraints.
+        candidates: The memberships to begin at. Of several, native keeps the best.
+        free: Whether native first solves plain Eq. 18, whose clusters are then numbered to suit.
+        settle: Whether the point is then moved onto the restrictions, and solved there by native.
+        multipliers: Those of the last solve, if the run begins at its answer.
     """
 
     candidates: list[np.ndarray]
-    via_native: bool = False
-    adapt: bool = False
+    free: bool = False
+    settle: bool = False
+    multipliers: Multipliers | None = None
 
 
 def plan_starts(
     instance: Instance, start: Any, n_init: int, is_native: bool, rng: np.random.Generator
 ) -> list[Start]:
     """A start for each run: the user's own, random ones, or by default native's best."""
-    problem = instance.problem
+    problem, is_edited = instance.problem, bool(instance.edits)
+    if isinstance(start, Start):
+        drawn = (random_start(problem, rng) for _ in range(n_init - 1))
+        return [start, *(Start([membership], settle=start.settle) for membership in drawn)]
+    if isinstance(start, str) and start == "random":
+        return [Start([random_start(problem, rng)]) for _ in range(n_init)]
     if start is not None:
-        is_random = isinstance(start, str) and start == "random"
-        shape = (problem.n_rows, problem.n_clusters)
-        given = [] if is_random else [project_rows(check_start(start, shape))]
-        drawn = [random_start(problem, rng) for _ in range(n_init - len(given))]
-        return [Start([membership]) for membership in given + drawn]
+        given = project_rows(check_start(start, (problem.n_rows, problem.n_clusters)))
+        return plan_starts(instance, Start([given]), n_init, is_native, rng)
 
     informed, (n_informed, n_random) = informed_starts(problem, rng), _default_counts(problem)
     first = list(itertools.islice(informed, n_informed))
     first += [random_start(problem, rng) for _ in range(n_random)]
     later = [next(informed) if i % 2 else random_start(problem, rng) for i in range(n_init - 1)]
-    if is_native:
+    if is_native and not is_edited:
         return [Start([membership]) for membership in first + later]
-    # Native knows nothing of edits, and would lead every later start back to the same point.
+    # Under edits, a free descent would lead every later start back to the same point.
     return [
-        Start(first, via_native=True, adapt=True),
-        *(Start([membership], via_native=not instance.edits, adapt=True) for membership in later),
+        Start(first, free=True, settle=is_edited),
+        *(Start([membership], free=not is_edited, settle=is_edited) for membership in later),
     ]
 
 

@@ -79,8 +79,8 @@ def test_every_object_may_be_known():
 
 
 def test_a_solver_that_would_ignore_them_refuses():
-    with pytest.raises(fc.SolverError, match="native cannot honour must_link"):
-        fc.solve_matrix(np.eye(4), 2, solver="native", must_link=[(0, 1)])
+    with pytest.raises(fc.SolverError, match="sqp cannot honour must_link"):
+        fc.solve_matrix(np.eye(4), 2, solver="sqp", must_link=[(0, 1)])
 
 
 def test_violations_name_the_objects():

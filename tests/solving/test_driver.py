@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from scipy.linalg import expm
 
 import fcesqp_model as fc
-from fcesqp_model.formulation.constraints import SideConstraints
 from fcesqp_model.formulation.problem import Problem
 from fcesqp_model.solving import registry
 from fcesqp_model.solving.choice import choose_solver
@@ -37,16 +36,14 @@ def test_a_misspelt_solver_lists_the_names():
         fc.solve_matrix(np.eye(3), 2, solver="ipotp")
 
 
-def test_auto_is_ipopt_up_to_200_rows_or_with_constraints():
-    def chosen(solver, n, k, **asked):
-        constraints = SideConstraints.from_arguments(pd.RangeIndex(n), k, **asked)
-        instance = Instance(Problem(np.eye(n), k, np.ones(n)), constraints)
-        return choose_solver(solver, instance).name
+def test_auto_is_ipopt_for_small_problems_and_for_edits_beyond_native():
+    def chosen(solver, n, k, **edits):
+        return choose_solver(solver, Instance(Problem(np.eye(n), k, np.ones(n)), **edits)).name
 
-    assert chosen("auto", 200, 3) == "ipopt"
+    assert chosen("auto", 150, 3) == chosen("auto", 150, 3, edits=("cap",)) == "ipopt"
     assert chosen("auto", 200, 13) == "native"
-    assert chosen("auto", 201, 3) == "native"
-    assert chosen("auto", 201, 3, min_size=2) == "ipopt"
+    assert chosen("auto", 201, 3) == chosen("auto", 201, 3, edits=("cap",)) == "native"
+    assert chosen("auto", 201, 3, edits=("entropy",), beyond=("entropy",)) == "ipopt"
     assert chosen("ipopt", 846, 4) == "ipopt"
 
 

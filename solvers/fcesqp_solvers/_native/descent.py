@@ -1,0 +1,86 @@
+"""Accelerated projected gradient, in stages that smooth abs ever less."""
+
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+
+from fcesqp_model.simplex import advance, aligned_zeros, from_columns, spread, to_columns
+
+from .loss import Loss
+from .restricted import RestrictedWalk
+
+ROUND = 10  # iterations between looks at the progress
+_LONGEST_STEP = 0.7  # as a share of the best step for one row with the others held
+_SHORTEST_STEP = 1e-4  # when even this overshoots, only rounding is left
+
+
+class FreeWalk:
+    """The point and the point ahead of it, where only the simplex restricts them."""
+
+    def __init__(self, start: np.ndarray) -> None:
+        self.n, self.k = start.shape
+        self.point, self.ahead = to_columns(start), to_columns(start)
+
+    @property
+    def membership(self) -> np.ndarray:
+        return from_columns(self.point, self.n, self.k)
+
+    def restart(self, width: float) -> None:
+        self.ahead[:] = self.point
+
+    def rest(self) -> tuple[float, float]:
+        return 0.0, 0.0
+
+    def advance(self, out: np.ndarray, reach: float, scale: float, momentum: float) -> None:
+        steps = np.float32(scale * reach) / (out[-1:] + np.float32(1e-12))
+        advance(self.point, self.ahead, out, steps, momentum, self.k)
+
+    def objective(self, loss: float) -> float:
+        return loss
+
+
+Walk = FreeWalk | RestrictedWalk
+
+
+def descend(loss: Loss, walk: Walk, tol: float, first: float) -> Iterator[tuple[float, float]]:
+    """Walk to a minimum, yielding Eq. 18 as estimated before each step, and the width.
+
+    The ``first`` width is a share of the mean residual of uniform memberships.
+    """
+    unit = loss(aligned_zeros(*walk.ahead.shape), 1.0)[1] + 1e-12
+    if loss.problem.loss == "squared":
+        for smooth, _ in _stage(loss, walk, 1e30, tol / 10, 1e-13 * unit**2):
+            yield 2 * smooth * loss.n_pairs, unit
+        return
+    width, previous = first * unit, np.inf
+    while True:
+        for _, absolute in _stage(loss, walk, width, tol, 1e-8 * unit * width):
+            yield absolute * loss.n_pairs, width
+        settled = abs(previous - absolute) <= 10 * tol * absolute and width < 0.01 * absolute
+        if settled or min(width, absolute) < 1e-6 * unit:
+            return
+        width, previous = width / 5, absolute
+
+
+def _stage(
+    loss: Loss, walk: Walk, width: float, tol: float, noise: float
+) -> Iterator[tuple[float, float]]:
+    """Minimise at one width, until a round changes the value by under ``tol`` or by ``noise``."""
+    walk.restart(width)
+    last, low, high = np.inf, -np.inf, np.inf
+    run, scale = 0, _LONGEST_STEP
+    for iteration in itertools.count():
+        smooth, absolute, out = loss(walk.ahead, width)
+        yield smooth, absolute
+        rest, added = walk.rest()
+        value, size = smooth + rest, smooth + abs(added)
+        low, high = min(low, value), max(high, value)
+        if iteration % ROUND == 0:
+            if high - low <= tol * size + noise or scale < _SHORTEST_STEP:
+                return
+            low, high, reach = value, value, 1 / (spread(walk.point, loss.weights) + absolute)
+        if value > last + 1e-6 * size:  # overshot: from momentum, or else from too long a step
+            run, scale = 0, scale * (0.8 if run > 3 else 0.5)
+        last, run, scale = value, run + 1, min(1.02 * scale, _LONGEST_STEP)
+        walk.advance(out, reach, scale, (run - 1) / (run + 2))
