@@ -7,6 +7,9 @@ from . import preprocessing as preprocessing
 from . import simplex as simplex
 from .clusterers.generate import make_ensemble as make_ensemble
 from .compare import compare_solvers as compare_solvers
+from .compare import performance_profile as performance_profile
+from .compare import plot_profile as plot_profile
+from .compare import solver_study as solver_study
 from .ensemble import Ensemble as Ensemble
 from .errors import FcesqpError as FcesqpError
 from .errors import FcesqpWarning as FcesqpWarning
@@ -16,9 +19,12 @@ from .estimator import FCESQP as FCESQP
 from .files import read_ensemble as read_ensemble
 from .formulation.export import describe_model as describe_model
 from .formulation.export import export_model as export_model
+from .formulation.totals import Capacity as Capacity
+from .formulation.totals import Share as Share
 from .model import build_model as build_model
 from .nsga import NSGAFuzzyCMeans as NSGAFuzzyCMeans
 from .pipeline import consensus as consensus
+from .pipeline import consensus_from_model as consensus_from_model
 from .result.consensus import Consensus as Consensus
 from .result.range import ConsensusRange as ConsensusRange
 from .result.saved import SavedConsensus as SavedConsensus

@@ -88,11 +88,8 @@ def consensus(
         return DistributedConsensus(**vars(fit), ensemble=parts)  # type: ignore[return-value]
 
     ensemble = as_ensemble(ensemble) if weights is None else Ensemble(ensemble, weights=weights)
-    if (
-        one_cloud := isinstance(n_clusters, str)
-        and n_clusters == "auto"
-        and ensemble.is_one_cloud()
-    ):
+    one_cloud = isinstance(n_clusters, str) and n_clusters == "auto" and ensemble.is_one_cloud()
+    if one_cloud:
         n_clusters = 1
     blocks = LocalBlocks(ensemble.members, progress)
     fit, found = solve_blocks(
@@ -155,7 +152,7 @@ def solve_blocks(
     with timed(timings, "extend"):
         extension = Extension.of(target, loss, rows, solution.membership, solution.objective)
         found = number_clusters(blocks, sample, extension)
-    solution, route = replace(solution, membership=solution.membership[:, found.order]), rows.route
+    solution, route = solution.reordered(found.order), rows.route
     if side is not None and isinstance(blocks, LocalBlocks):
         solution, found, route = impose(side, blocks, sample, extension, solution, found, settings)
     extending = timings.pop("extend")

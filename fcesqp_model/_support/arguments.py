@@ -46,10 +46,11 @@ def by_object(values: Any, index: pd.Index, name: str) -> pd.Series:
     """A value for each object: by id from a dict or a Series with ids, or else by position."""
     if isinstance(values, Mapping):
         values = pd.Series(values)
-    if isinstance(values, pd.Series) and not values.index.equals(pd.RangeIndex(len(values))):
+    if isinstance(values, pd.Series):
         if values.index.is_unique and index.isin(values.index).all():
             return values.reindex(index)
-        if not isinstance(index, pd.RangeIndex):
+        counter = pd.RangeIndex(len(values))
+        if not (values.index.equals(counter) or index.equals(counter)):
             raise InputError(f"{name} must have exactly one value for the id of every object")
     if np.shape(values) != (len(index),):
         raise InputError(f"{name} must have one value for each of the {len(index):,} objects")

@@ -56,8 +56,8 @@ def run(args: argparse.Namespace) -> int:
 
     inputs = table_paths(args)
     job.check_options(args, inputs)
-    keywords = solver_keywords(args) | constraint_keywords(args)
     table, labels = read_table(args)
+    keywords = solver_keywords(args) | constraint_keywords(args, table.index)
     k = args.n_clusters[0] if isinstance(args.n_clusters, range) else args.n_clusters
     recipe = Recipe(k, args.protocol, args.n_members, args.members, args.k_range)
     maker = EnsembleMaker(recipe, args.jobs)
@@ -86,7 +86,7 @@ def add_table_arguments(parser: argparse.ArgumentParser) -> None:
 
 def table_paths(args: argparse.Namespace) -> list[str]:
     """The files that are read, which no output may replace."""
-    return [args.data, *common.label_sources(args)]
+    return [args.data, *common.side_paths(args)]
 
 
 def read_table(args: argparse.Namespace) -> tuple[pd.DataFrame, dict[str, pd.Series]]:

@@ -163,7 +163,12 @@ def layout_keywords(args: argparse.Namespace) -> dict[str, Any]:
 
 def input_paths(args: argparse.Namespace) -> list[str]:
     """Every file and folder that the command reads, which no output may replace."""
-    return [path for path in (*args.files, args.matrix, *label_sources(args)) if path]
+    return [path for path in (*args.files, args.matrix, *side_paths(args)) if path]
+
+
+def side_paths(args: argparse.Namespace) -> list[str]:
+    """The files that say more about the objects: classes, groups and attributes."""
+    return [path for path in (*label_sources(args), getattr(args, "attributes", None)) if path]
 
 
 def label_sources(args: argparse.Namespace) -> list[str]:
@@ -246,7 +251,9 @@ def emit(
 
 
 def exit_status(result: Any) -> int:
-    """1 if the result breaks a constraint, and otherwise 0."""
+    """1 if the result breaks a constraint or its solver failed, and otherwise 0."""
+    if getattr(result, "status", None) == "error":
+        return 1
     return int(not getattr(result, "feasible", True) or bool(getattr(result, "violations", None)))
 
 

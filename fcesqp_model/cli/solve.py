@@ -62,7 +62,7 @@ def run(args: argparse.Namespace) -> int:
         )
     data = common.read_input(args)
     classes = common.read_labels(args.classes, args, data.index)
-    keywords = {"loss": args.loss, **solver_keywords(args), **constraint_keywords(args)}
+    keywords = {"loss": args.loss, **solver_keywords(args), **constraint_keywords(args, data.index)}
     result: Any
     if args.method != "fcesqp":
         from ..baselines import run as run_baseline
@@ -85,7 +85,15 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _run_distributed(args: argparse.Namespace) -> int:
-    unusable = (*_TABLE_OPTIONS, "matrix", "method", *_ENSEMBLE_OPTIONS)
+    unusable = (
+        *_TABLE_OPTIONS,
+        "matrix",
+        "method",
+        "attributes",
+        "capacity",
+        "share",
+        *_ENSEMBLE_OPTIONS,
+    )
     _refuse([name for name in _given(args) if name in unusable], "--scheduler")
     if not args.files or not args.output:
         raise InputError("--scheduler needs a Parquet file or folder, and -o FOLDER")

@@ -112,7 +112,7 @@ class Consensus(Fit):
             labels=labels,
             sizes=sizes,
             notes=[n for n in self.notes if n not in empty_notes(self.sizes)] + empty_notes(sizes),
-            solution=replace(self.solution, membership=self.solution.membership[:, order]),
+            solution=self.solution.reordered(order),
             _extension=self._extension.reordered(order),
         )
 

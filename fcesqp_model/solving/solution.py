@@ -100,6 +100,11 @@ class Solution:
         """What a first-order step could gain per pair of objects. None under constraints."""
         return None if self.certificate is None else self.certificate.stationarity
 
+    def reordered(self, order: np.ndarray) -> Self:
+        """The same, with the clusters in another order."""
+        multipliers = {name: by_cluster[order] for name, by_cluster in self.multipliers.items()}
+        return replace(self, membership=self.membership[:, order], multipliers=multipliers)
+
     def for_representatives(self) -> Self:
         """This solution without its proofs, which say nothing of all pairs of objects."""
         was_searched = self.solver_status == "globally_optimal" and self.n_clusters > 1
