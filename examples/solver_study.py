@@ -50,6 +50,6 @@ if __name__ == "__main__":
         for n, k, noise in product((10, 16, 24), (2, 3), (0.3, 0.6))
     }
     runs = solver_study(instances, ["ipopt", "native", "sqp", Smoothed()], n_seeds=1)
-    columns = ["wall_seconds", "gap_to_best", "gap_to_bound", "stationarity"]
+    columns = ["cpu_seconds", "gap_to_best", "gap_to_bound", "stationarity"]
     print(runs.groupby("solver")[columns].median())
-    plot_profile(runs).savefig("profile.png", dpi=110)
+    plot_profile(runs, "cpu_seconds").savefig("profile.png", dpi=110)

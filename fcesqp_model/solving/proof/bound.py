@@ -13,6 +13,7 @@ from .pairs import Pairs
 
 _DUAL_CELLS, _MOST_DUAL_CELLS = 96, 400  # four for each cluster, within these
 _SPECTRAL_CELLS = 1_500
+_ROUNDING = 1e-14  # covers the sums over pairs, whose terms are of order 1
 
 
 @serial_blas
@@ -31,4 +32,4 @@ def lower_bound(pairs: Pairs) -> float:
     if pairs.loss == "squared":
         cells = pairs.coarsened(_SPECTRAL_CELLS)
         bounds.append(rank_distance(cells.rows(slice(None)) - 1 / k, cells.shares, k - 1))
-    return float(max(bounds))
+    return max(float(max(bounds)) - _ROUNDING, 0.0)

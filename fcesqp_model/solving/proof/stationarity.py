@@ -52,7 +52,7 @@ def stationarity(pairs: Pairs, membership: np.ndarray) -> float:
 def _smooth_gain(membership: np.ndarray, gradient: np.ndarray, shares: np.ndarray) -> float:
     """The most that a feasible D gains in Σ_k w_k (gradient_k · D_k + ½ ‖D_k‖²)."""
     step = project_rows(membership - gradient) - membership
-    return max(-float(shares @ (step * (gradient + step / 2)).sum(axis=1)), 0.0)
+    return abs(float(shares @ (step * (gradient + step / 2)).sum(axis=1)))
 
 
 def _sweep(
