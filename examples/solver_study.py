@@ -5,7 +5,6 @@ from itertools import product
 import numpy as np
 
 import fcesqp_model as fc
-from fcesqp_model.compare import plot_profile, solver_study
 
 
 def noisy_ensemble(n_objects, k, noise, rng):
@@ -49,7 +48,7 @@ if __name__ == "__main__":
         f"M={n} K={k} noise={noise}": (noisy_ensemble(n, k, noise, rng), k)
         for n, k, noise in product((10, 16, 24), (2, 3), (0.3, 0.6))
     }
-    runs = solver_study(instances, ["ipopt", "native", "sqp", Smoothed()], n_seeds=1)
+    runs = fc.solver_study(instances, ["ipopt", "native", "sqp", Smoothed()], n_seeds=1)
     columns = ["cpu_seconds", "gap_to_best", "gap_to_bound", "stationarity"]
     print(runs.groupby("solver")[columns].median())
-    plot_profile(runs, "cpu_seconds").savefig("profile.png", dpi=110)
+    fc.plot_profile(runs, "cpu_seconds").savefig("profile.png", dpi=110)

@@ -187,3 +187,9 @@ def test_a_large_matrix_is_not_kept_and_still_has_a_bound(noisy_matrix):
     tracemalloc.stop()
     assert kept < matrix.nbytes / 2
     assert 0.3 * found.objective < found.bound < found.objective
+
+
+@pytest.mark.parametrize("solver", ["auto", "native"])
+def test_a_solve_pays_for_no_proof_until_one_is_read(iris_30, solver):
+    result = fc.consensus(iris_30, 3, solver=solver)
+    assert not {"bound", "stationarity"} & set(vars(result.solution.certificate))
