@@ -9,6 +9,7 @@ from .registry import get_solver
 
 _IPOPT_ROWS = 200
 _IPOPT_MEMBERSHIPS = 2400  # binds above K = 12; IPOPT's time grows with the cube of M·K
+_IPOPT_HELD = 120  # memberships; held labels make many ties, among which IPOPT is slow
 _ALL_PAIRS_ROWS = 1_500  # native uses all pairs up to this many distinct objects
 _REPRESENTATIVES = 512  # or four per cluster, if that is more
 
@@ -21,6 +22,7 @@ def choose_solver(solver: str | Solver, instance: Instance, n_distinct: int = 0)
     n_rows, k = instance.problem.n_rows, instance.problem.n_clusters
     if solver == "auto":
         is_small = max(n_rows, n_distinct) <= _IPOPT_ROWS and n_rows * k <= _IPOPT_MEMBERSHIPS
+        is_small &= not instance.holds_labels or n_rows * k <= _IPOPT_HELD
         solver = "ipopt" if instance.beyond or (is_small and not instance.is_compact) else "native"
         solver = "scip" if instance.needs_integers else solver
     back_end = get_solver(solver)
