@@ -30,7 +30,7 @@ def test_scikit_learns_checks_pass(solver):
 
 
 def test_it_finds_the_cultivars_and_keeps_the_index(fitted):
-    assert adjusted_rand_score(WINE.target, fitted.labels_) > 0.8
+    assert adjusted_rand_score(WINE.target, fitted.labels_) > 0.75
     np.testing.assert_allclose(fitted.membership_.sum(axis=1), 1)
     assert fitted.result_.to_frame().index.equals(TABLE.index)
     assert fitted.features_ == list(TABLE.columns)

@@ -9,6 +9,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
+from scipy.spatial.distance import squareform
 
 from .._support.arguments import check_choice
 from .._support.limits import check_limit
@@ -23,6 +24,14 @@ def average_linkage(similarity: np.ndarray, sizes: np.ndarray, n_clusters: int) 
     """`agglomerate` on a matrix of similarities up to about 1. Ties go to the smallest pair."""
     tie = 1e-7 / sizes.sum()
     return agglomerate(lambda i, j: similarity[i:j, i:], sizes, n_clusters, "average", tie)
+
+
+def merge_tree(similarity: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`average_linkage`'s merges in order, as a row from either side, and their similarities."""
+    triangle = squareform(similarity, checks=False).astype(np.float64)
+    pairs, heights = _dendrogram(triangle, sizes.astype(np.float64), 0, 1e-7 / sizes.sum())
+    order = np.argsort(-heights, kind="stable")
+    return pairs[order], heights[order]
 
 
 def agglomerate(

@@ -12,7 +12,7 @@ from .._numerics.jit import kernel
 from ..ensemble import Member
 from ..ensemble.rows import distinct, row_keys
 from ..errors import InputError
-from ..preprocessing.contingency import cluster_weights
+from ..preprocessing.contingency import split_entropy
 from ..preprocessing.reliability import fnmi_of, rdfci_of
 from ..preprocessing.similarity import cluster_edges, similarity_tables
 
@@ -49,8 +49,9 @@ class Hardened:
         return csr_array((np.ones(len(row)), cells), shape=(len(self.sizes), edges[-1]))
 
     def local_weights(self) -> np.ndarray:
-        """Each cluster's weight in LWEA and LWGP, which falls as other members split it."""
-        return cluster_weights(self.labels, self.n_clusters, self.sizes)
+        """Each cluster's weight in LWEA and LWGP: exp(−h/0.4), with h its `split_entropy`."""
+        entropy = split_entropy(self.labels, self.n_clusters, self.sizes)
+        return np.exp((entropy.min() - entropy) / 0.4)
 
     def crowd_weights(self, beta: float) -> np.ndarray:
         """Each member's weight in WEAC and GP-MGLA: its relative crowd agreement to the power β.

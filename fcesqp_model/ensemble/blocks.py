@@ -42,7 +42,7 @@ class LocalBlocks:
 
     def __init__(self, members: Members, progress: bool = False) -> None:
         self.members, self.progress = members, progress
-        self.n_objects = len(members[0].values)
+        self.n_objects = members[0].n_objects
         width = sum(1 if member.is_crisp else member.n_clusters for member in members)
         self.size = min(max(1_000_000 // width, 4096), 65_536)
         self.starts = range(0, self.n_objects, self.size)

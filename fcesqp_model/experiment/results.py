@@ -76,7 +76,7 @@ class Results:
         done = self.records[self.records["error"] == ""]
         native, ipopt = (done[done["method"] == method] for method in (DEFAULT, IPOPT))
         both = native.merge(ipopt, on=["set", "repeat"], suffixes=("_native", "_ipopt"))
-        both["converged"] = both["status_ipopt"] == "locally_optimal"
+        both["converged"] = both["status_ipopt"].isin(["locally_optimal", "globally_optimal"])
         table = both.groupby("set", sort=False).agg(
             repeats=("repeat", "size"),
             ipopt_converged=("converged", "sum"),

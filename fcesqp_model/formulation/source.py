@@ -16,6 +16,7 @@ from ..ensemble.rows import placed_by_any
 from ..errors import FcesqpWarning, InputError
 from ..preprocessing.coassociation import coassociation
 from ..preprocessing.sample import Sample, draw_sample
+from ..preprocessing.summary import EnsembleSummary
 from ..preprocessing.target import Target, fit_target
 from ..reduction.merging import WeightedRows
 from ..reduction.routes import RowLimits, reduce_objects
@@ -61,7 +62,7 @@ def ensemble_problem(
 ) -> tuple[Target, WeightedRows, Problem]:
     """Eq. 18 for an ensemble: fit the target, reduce the objects to rows, and form R = B Bᵀ."""
     check_choice(loss, "loss", LOSSES)
-    target = fit_target(blocks, sample, n_clusters, kind, weights)
+    target = fit_target(blocks, EnsembleSummary.of(sample, weights, n_clusters), n_clusters, kind)
     rows = reduce_objects(blocks, sample, target, limits)
     # The literal RFCo ties a great many answers. A guess would pass itself off as the optimum.
     guess = None if kind == "paper" else rows.votes

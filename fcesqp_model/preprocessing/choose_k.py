@@ -2,15 +2,19 @@
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
+from scipy.sparse.linalg import LinearOperator, eigsh
 
 from .._support.arguments import check_n_clusters
 from .._support.limits import MAX_CONSENSUS_CLUSTERS
 from ..errors import InputError
-from .matched.spectrum import walk_spectrum
+from .panel import Panel, cluster_components
 from .sample import Sample
-from .screening import Panel, informative_members, unrelated_members
+from .summary import CHANCE, EnsembleSummary
 
 _SLACK = 0.01  # a mode this close to 1 counts as a separate cluster
+_THETA = 0.6
+_DENSE = 1000  # up to this size, computing all eigenvalues is the quicker way
 
 
 def choose_k(
@@ -18,30 +22,63 @@ def choose_k(
 ) -> tuple[int, pd.Series | None]:
     """K as it was given, or for ``"auto"`` the best K and the scores of all."""
     if isinstance(n_clusters, str) and n_clusters == "auto":
-        scores = score_cluster_counts(sample, weights)
+        scores = score_cluster_counts(EnsembleSummary.of(sample, weights, 2))
         return int(scores.idxmax()), scores
     return check_n_clusters(n_clusters, n_objects), None
 
 
-def score_cluster_counts(sample: Sample, weights: np.ndarray | None) -> pd.Series:
+def score_cluster_counts(summary: EnsembleSummary) -> pd.Series:
     """The score of each K from 2 up to the most clusters in a member; the largest wins.
 
     K well-separated clusters give the walk K eigenvalues near 1 and then a drop, so the score is
-    (1 + slack − λ_(K+1)) / (1 + slack − λ_K). Only the members with at least the median number of
-    clusters take part, since the coarser ones bridge real gaps.
+    (1 + slack − λ_(K+1)) / (1 + slack − λ_K). Of the members that agree with the others, only those
+    with at least the median number of clusters take part, since the coarser ones bridge real gaps.
     """
-    chosen, _ = informative_members(sample, weights, n_clusters=2)
-    panel = Panel.of(sample, chosen, weights)
-    unrelated = unrelated_members(panel, sample)
-    k_of = {b: k for b, k in zip(panel.chosen, panel.sizes, strict=True) if b not in unrelated}
-    if len(k_of) < min(len(chosen) / 2, 4) or max(k_of.values()) < 2:
+    panel, related = summary.panel, summary.is_related
+    if panel.agreement.is_chance or panel.sizes[related].max() < 2:
         raise InputError(
-            "no number of clusters is supported: the members agree no more than random labels "
-            "would; give n_clusters to get a consensus anyway"
+            f"no number of clusters is supported: {CHANCE}; "
+            "give n_clusters to get a consensus anyway"
         )
-    median = np.median(list(k_of.values()))
-    panel = Panel.of(sample, [b for b, k in k_of.items() if k >= median], weights)
-    most = min(max(panel.sizes), MAX_CONSENSUS_CLUSTERS)
-    values = walk_spectrum(panel, most + 1).values
-    gaps = 1 + _SLACK - np.pad(values, (0, most + 1 - len(values)))
+    fine = related & (panel.sizes >= np.median(panel.sizes[related]))
+    panel = Panel.of(summary.sample, np.compress(fine, panel.chosen).tolist(), summary.weights)
+    weights = np.ones(fine.sum()) if summary.weights is None else summary.weights[panel.chosen]
+    most = min(max(panel.sizes.max(), 2), MAX_CONSENSUS_CLUSTERS)
+    gaps = 1 + _SLACK - walk_eigenvalues(panel, weights, most + 1)
     return pd.Series(gaps[2:] / gaps[1:-1], pd.RangeIndex(2, most + 1, name="K"), name="score")
+
+
+def walk_eigenvalues(panel: Panel, weights: np.ndarray, count: int) -> np.ndarray:
+    """The ``count`` largest eigenvalues of the walk from object to cluster to object.
+
+    A cluster is taken with odds e = exp(−h/θ)/√size. h is the mean entropy with which members split
+    it, where the finer ones count for more, since they have the most chance to.
+    """
+    incidence = panel.incidence()
+    size = incidence.T @ panel.counts
+    entropy = panel.agreement.mean_split((weights * panel.sizes)[:, None])[:, 0]
+    e = np.exp((entropy.min() - entropy) / _THETA) / np.sqrt(size)
+    e = np.maximum(e / e.max(), 1e-12) * np.repeat(weights, panel.sizes)
+    half = incidence.copy()  # the walk has the eigenvalues of halfᵀ·half
+    row_scale = np.sqrt(panel.counts / np.maximum(incidence @ e, 1e-300))
+    half.data = np.repeat(row_scale, np.diff(half.indptr)) * np.sqrt(e / size)[half.indices]
+
+    # Each component has the eigenvalue 1, and Lanczos's method can miss a repeated eigenvalue.
+    component = cluster_components(incidence)
+    if component.max() + 1 >= count:
+        return np.ones(count)
+    by_cluster = half.T.tocsr()
+    parts = [_leading(by_cluster[component == c], count) for c in range(component.max() + 1)]
+    return np.clip(np.sort(np.concatenate([*parts, np.zeros(count)]))[::-1][:count], 0, 1)
+
+
+def _leading(factor: csr_array, count: int) -> np.ndarray:
+    """At least the ``count`` largest eigenvalues of factor·factorᵀ that are above 0."""
+    factor = factor[:, np.unique(factor.indices)]
+    factor = factor.T.tocsr() if factor.shape[0] > factor.shape[1] else factor
+    n = factor.shape[0]
+    if n <= max(_DENSE, 3 * count):
+        return np.linalg.eigvalsh((factor @ factor.T).toarray())
+    gram = LinearOperator((n, n), lambda x: factor @ (factor.T @ x), dtype=np.float64)
+    start = np.random.default_rng(0).standard_normal(n)
+    return eigsh(gram, count, which="LA", v0=start, tol=1e-7, return_eigenvectors=False)

@@ -19,7 +19,8 @@ from .reliability import fnmi_of, rdfci_of, summed_tables
 from .sample import draw_sample
 from .screening import check_ensemble_size
 from .similarity import cluster_edges, similarity_tables
-from .target import Target, fit_target
+from .summary import EnsembleSummary
+from .target import Target, fit_target, printed_weights
 
 
 def cluster_similarity(ensemble: Any) -> np.ndarray:
@@ -50,15 +51,18 @@ def rdfci(ensemble: Any) -> np.ndarray:
 def cluster_count_scores(ensemble: Any) -> pd.Series:
     """The ensemble's support for each K. ``n_clusters="auto"`` takes the largest."""
     ensemble = as_ensemble(ensemble)
-    return score_cluster_counts(draw_sample(LocalBlocks(ensemble.members)), ensemble.weights)
+    return score_cluster_counts(
+        EnsembleSummary.of(draw_sample(LocalBlocks(ensemble.members)), ensemble.weights, 2)
+    )
 
 
 def rfco(ensemble: Any) -> np.ndarray:
     """Eq. 17, M × M, exactly as printed. The ensemble's own weights, if any, replace RDFCI."""
     ensemble = as_ensemble(ensemble)
     check_matrix_rows(ensemble.n_objects)
-    weights = rdfci(ensemble) if ensemble.weights is None else ensemble.weights
-    return coassociation(stack(ensemble.members, weights / len(ensemble)))
+    check_ensemble_size(ensemble.members)
+    weights = printed_weights(LocalBlocks(ensemble.members), ensemble.weights)
+    return coassociation(stack(ensemble.members, weights))
 
 
 def target_matrix(ensemble: Any, n_clusters: int | str, target: str = "matched") -> np.ndarray:
@@ -68,7 +72,7 @@ def target_matrix(ensemble: Any, n_clusters: int | str, target: str = "matched")
     blocks = LocalBlocks(ensemble.members)
     sample = draw_sample(blocks)
     k, _ = choose_k(sample, n_clusters, ensemble.weights, ensemble.n_objects)
-    fitted = fit_target(blocks, sample, k, target, ensemble.weights)
+    fitted = fit_target(blocks, EnsembleSummary.of(sample, ensemble.weights, k), k, target)
     return matrix_of(fitted, ensemble.members)
 
 

@@ -1,7 +1,5 @@
 """The matrix that Eq. 18 is fitted to, R = Σ_b weight_b · U_b U_bᵀ = B Bᵀ, kept as a rule for B."""
 
-from __future__ import annotations
-
 import warnings
 from dataclasses import dataclass, replace
 
@@ -14,11 +12,11 @@ from ..ensemble import Member
 from ..ensemble.blocks import Blocks, Members
 from ..errors import FcesqpWarning
 from .coassociation import stack
-from .matched.alignment import Mapping, align, map_members
-from .matched.guide import find_guide
+from .matched.alignment import Alignment
+from .matched.matching import fit_alignment
 from .reliability import fnmi_of, rdfci_of, summed_tables
-from .sample import Sample
-from .screening import Panel, informative_members, unrelated_members
+from .screening import check_ensemble_size
+from .summary import CHANCE, EnsembleSummary
 
 TARGETS = ("matched", "normalized", "paper")
 
@@ -28,99 +26,101 @@ class Target:
     """How any object's base memberships become its row of B.
 
     Attributes:
-        kind: One of `TARGETS`. Only ``"matched"`` fits the aligned members.
-        chosen: The positions of the members that take part.
-        mappings: How each of those is aligned with the guide.
+        kind: One of `TARGETS`. Only ``"matched"`` fits the aligned members. The others use them
+            for the vote alone.
+        chosen: The positions of the members that take part, those of the alignment first.
         weights: The coefficient of each one's co-association in R.
-        notes: A sentence for each reason that members were set aside.
+        fills: For ``"normalized"``, a K × k matrix for each member. It takes the vote to the
+            memberships that stand in where the member did not place an object.
+        notes: Sentences on members that were set aside, or that agree only by chance.
     """
 
     kind: str
     chosen: list[int]
-    mappings: list[Mapping]
+    alignment: Alignment
     weights: np.ndarray
+    fills: list[np.ndarray]
     notes: list[str]
 
     def shares(self, n_members: int) -> np.ndarray:
         """Each member's share of the weights; 0 for one that was set aside."""
         shares = np.zeros(n_members)
-        shares[self.chosen] = self.weights / self.weights.sum()
-        return shares
+        shares[self.chosen] = self.weights if self.weights.any() else 1
+        return shares / shares.sum()
 
     def transform(self, members: Members) -> list[Member]:
-        """The members as R sees them. Objects that are equal here are equal in R."""
+        """The least that R needs to know of the objects. Those equal here are equal in R."""
         chosen = [members[b] for b in self.chosen]
-        return align(chosen, self.mappings) if self.kind == "matched" else chosen
+        return self.alignment.encode(chosen) if self.kind == "matched" else chosen
 
-    def vote(self, transformed: Members) -> np.ndarray:
-        """The weighted mean of the aligned members that placed each object, n × K.
+    def terms(self, transformed: Members) -> tuple[Members, np.ndarray, np.ndarray]:
+        """The partitions U and the weights in R = Σ weight · U Uᵀ, and the n × K vote."""
+        if self.kind == "matched":
+            views, vote = self.alignment.views(transformed)
+            return views, self.alignment.view_weights, vote
+        vote = self.alignment.views(self.alignment.encode(transformed))[1]
+        if self.fills:
+            pairs = zip(transformed, self.fills, strict=True)
+            transformed = [_filled(member, vote, fill) for member, fill in pairs]
+        return transformed, self.weights, vote
 
-        An object that only members set aside placed gets the groups' shares of all objects.
-        """
-        aligned = transformed if self.kind == "matched" else align(transformed, self.mappings)
-        prior = self.mappings[0].table.sum(axis=0)
-        votes = np.zeros((len(transformed[0].values), len(prior)))
-        for member, weight in zip(aligned, self.weights + 1e-12, strict=True):
-            if member.is_crisp:
-                placed = np.flatnonzero(member.values >= 0)
-                votes[placed, member.values[placed]] += weight
-            else:
-                votes += weight * member.values
-        votes[~votes.any(axis=1)] = prior
-        return votes / votes.sum(axis=1, keepdims=True)
+    def factor_and_vote(self, transformed: Members) -> tuple[np.ndarray | csr_array, np.ndarray]:
+        partitions, weights, vote = self.terms(transformed)
+        return stack(partitions, weights), vote
 
     def factor(self, transformed: Members) -> np.ndarray | csr_array:
-        """B. Where a member did not place an object, the other members' vote fills in for it."""
-        gaps = [np.flatnonzero(member.labels < 0) for member in transformed]
-        if not any(map(len, gaps)):
-            return stack(transformed, self.weights)
-        votes, filled = self.vote(transformed), []
-        for member, rows, mapping in zip(transformed, gaps, self.mappings, strict=True):
-            values, fill = member.membership.copy(), votes[rows]
-            if self.kind != "matched":
-                table = mapping.table + 1e-12
-                fill = fill @ (table / table.sum(axis=0)).T
-            values[rows] = fill
-            filled.append(replace(member, values=values))
-        return stack(filled, self.weights)
+        """B."""
+        return self.factor_and_vote(transformed)[0]
+
+    def vote(self, transformed: Members) -> np.ndarray:
+        """The weighted mean of the aligned members that placed each object, n × K."""
+        return self.terms(transformed)[2]
 
 
-def fit_target(
-    blocks: Blocks, sample: Sample, n_clusters: int, kind: str, weights: np.ndarray | None
-) -> Target:
-    """Screen and align the members on the sample, then weigh them on all objects."""
+def _filled(member: Member, vote: np.ndarray, fill: np.ndarray) -> Member:
+    gaps = np.flatnonzero(member.labels < 0)
+    if not len(gaps):
+        return member
+    values = member.membership.copy()
+    values[gaps] = vote[gaps] @ fill
+    return replace(member, values=values)
+
+
+def fit_target(blocks: Blocks, summary: EnsembleSummary, n_clusters: int, kind: str) -> Target:
+    """Align the members on K clusters, weigh them, and warn of anything amiss with them."""
     check_choice(kind, "target", TARGETS)
     check_limit(n_clusters, MAX_CONSENSUS_CLUSTERS, "consensus clusters", "ask for fewer")
-    chosen, faults = informative_members(sample, weights, n_clusters)
-    panel = Panel.of(sample, chosen, weights)
-    if kind == "matched" and weights is None:
-        unrelated = unrelated_members(panel, sample)
-        if related := [b for b in chosen if b not in unrelated] if unrelated else []:
-            screened = Panel.of(sample, related, weights)
-            # Members that cross each other look unrelated, yet may be needed to reach K clusters.
-            if len(screened.counts) >= n_clusters:
-                panel = screened
-                faults |= dict.fromkeys(unrelated, "is unrelated to every other member")
-    notes = _notes(sample, faults)
+    sample, chosen, given = summary.sample, summary.panel.chosen, summary.weights
+    notes = [] if kind == "paper" else list(summary.set_aside)
+    if summary.panel.agreement.is_chance:
+        notes.append(f"The clusters would not hold with other members: {CHANCE}.")
     for note in notes:
         warnings.warn(note, FcesqpWarning, stacklevel=6)
-    mappings = map_members(panel, sample, find_guide(panel, sample, n_clusters), n_clusters)
-    target = Target(kind, panel.chosen, mappings, panel.weights, notes)
-    if weights is None:
-        reliability = rdfci_of(fnmi_of(summed_tables(blocks, target.transform)))
-        if kind == "matched":
-            reliability *= [mapping.resolution for mapping in mappings]
-        if reliability.sum() > 1e-12:
-            target = replace(target, weights=reliability)
-    total = len(panel.chosen) if kind == "paper" else target.weights.sum()
-    return replace(target, weights=target.weights / total)
+
+    alignment = fit_alignment(summary, n_clusters)
+    target = Target(kind, chosen, alignment, alignment.weights, [], notes)
+    if kind == "paper":
+        check_ensemble_size(sample.members)
+        chosen = chosen + sorted(set(range(len(sample.members))) - set(chosen))
+        return replace(target, chosen=chosen, weights=printed_weights(blocks, given)[chosen])
+    if kind == "normalized":
+        weights = (
+            rdfci_of(fnmi_of(summed_tables(blocks, target.transform)))
+            if given is None
+            else given[chosen]
+        )
+        weights = weights if weights.sum() > 1e-12 else np.ones(len(chosen))
+        members = target.transform(sample.members)
+        votes = sample.counts[:, None] * target.vote(members)
+        tables = [(stack([member], np.ones(1)).T @ votes).T + 1e-12 for member in members]
+        fills = [table / table.sum(axis=1, keepdims=True) for table in tables]
+        return replace(target, weights=weights / weights.sum(), fills=fills)
+    return target
 
 
-def _notes(sample: Sample, faults: dict[int, str]) -> list[str]:
-    notes = []
-    for fault in dict.fromkeys(faults.values()):
-        names = [repr(sample.members[b].name) for b in sorted(faults) if faults[b] == fault]
-        more = f" and {len(names) - 10} more" if len(names) > 10 else ""
-        subject = "it" if len(names) == 1 else "each"
-        notes.append(f"Set aside {', '.join(names[:10])}{more}: {subject} {fault}.")
-    return notes
+def printed_weights(blocks: Blocks, given: np.ndarray | None) -> np.ndarray:
+    """RDFCI_b/β, the coefficients of Eq. 17. Eq. 14 is undefined for one member, which gets 1."""
+    if given is None:
+        given = rdfci_of(fnmi_of(summed_tables(blocks, list)))
+        given = given if len(given) > 1 else np.ones(1)
+    return given / len(given)

@@ -45,8 +45,8 @@ class WeightedRows:
         keys: np.ndarray,
         unmerged: np.ndarray | None,
     ) -> WeightedRows:
-        factor = dense(target.factor(transformed))
-        return cls(factor, counts, target.vote(transformed), keys, unmerged)
+        factor, votes = target.factor_and_vote(transformed)
+        return cls(dense(factor), counts, votes, keys, unmerged)
 
     @property
     def route(self) -> str:

@@ -19,17 +19,15 @@ def representatives(
 
     Cells start from the groups that the members vote for, so no group is ever lost.
     """
-    votes = target.vote(transformed)
+    parts = [target.factor_and_vote(take(transformed, rows)) for rows in chunks(len(counts))]
+    votes = np.concatenate([vote for _, vote in parts])
+    points = votes
     # A narrow B adds how the members differ. A wide one is slow, and its noise averages out.
-    narrow = sum(member.n_clusters for member in transformed) <= _NARROW
-    points = (
-        np.hstack([votes, dense(target.factor(transformed))], dtype=np.float32) if narrow else votes
-    )
+    if parts[0][0].shape[1] <= _NARROW:
+        points = np.hstack([votes, np.concatenate([dense(b) for b, _ in parts])], dtype=np.float32)
     cells = cut_cells(points, counts, votes.argmax(axis=1), limit)
     mean, weights = cell_means(cells, counts)
     by_object = mean.tocsc()
-    parts = (
-        by_object[:, rows] @ target.factor(take(transformed, rows)) for rows in chunks(len(cells))
-    )
-    factor = np.asarray(sum(map(dense, parts)))
+    sums = (by_object[:, rows] @ b for rows, (b, _) in zip(chunks(len(cells)), parts, strict=True))
+    factor = np.asarray(sum(map(dense, sums)))
     return WeightedRows(factor, weights, mean @ votes, np.empty(0, np.uint64), cells=cells)

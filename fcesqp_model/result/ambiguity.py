@@ -20,7 +20,9 @@ def ambiguous_pairs(members: Members, target: Target, labels: np.ndarray) -> flo
     """
     placed = np.flatnonzero(labels >= 0)
     rows = np.random.default_rng(0).choice(placed, min(len(placed), _OBJECTS), replace=False)
-    hardened = [Member(m.name, m.labels, m.clusters) for m in target.transform(take(members, rows))]
-    together = coassociation(target.factor(hardened)) / target.weights.sum()
+    hardened = [Member(m.name, m.labels, m.clusters) for m in take(members, rows)]
+    together = coassociation(target.factor(target.transform(hardened))) / (
+        target.weights.sum() or 1
+    )
     ambiguous = (together > _AMBIGUOUS[0]) & (together < _AMBIGUOUS[1])
     return float(np.triu(ambiguous, 1).sum() / max(len(rows) * (len(rows) - 1) / 2, 1))

@@ -62,7 +62,7 @@ def stability(
         return np.asarray(sum(parts))
 
     sums = LocalBlocks(members).fold(visit, operator.add, "stability")
-    within = np.square(sums).sum(axis=1) / target.weights.sum()
+    within = np.square(sums).sum(axis=1) / (target.weights.sum() or 1)
     return np.minimum(within / np.where(sizes > 0, sizes, np.nan) ** 2, 1)
 
 

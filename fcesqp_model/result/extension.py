@@ -16,6 +16,7 @@ from ..ensemble.rows import chunks, distinct, placed_by_any, take
 from ..preprocessing.target import Target
 from ..reduction.merging import WeightedRows, find_rows, object_keys
 from ..simplex import advance, aligned_zeros, from_columns, project_rows, spread, to_columns
+from .majority import Majority
 
 # For each step of a quick and of a thorough descent, the width
 # within which the loss is quadratic, as a multiple of the mean loss.
@@ -36,6 +37,7 @@ class Extension:
         membership: Their solution.
         from_votes: K × K; takes an object's votes to a first guess at its memberships.
         residual: The mean loss per pair of anchors, which sets the scale of smoothing.
+        majority: The labels that the members are clear about, or None to take Eq. 18's as they are.
     """
 
     target: Target
@@ -44,6 +46,7 @@ class Extension:
     membership: np.ndarray
     from_votes: np.ndarray
     residual: float
+    majority: Majority | None
 
     @classmethod
     def of(
@@ -53,7 +56,14 @@ class Extension:
         anchors: WeightedRows,
         membership: np.ndarray,
         objective: float,
+        converged: bool = False,
     ) -> Extension:
+        """Only a solve of the plain Eq. 18 that has ``converged`` is held to the `Majority`."""
+        majority = None
+        if converged and target.kind == "matched":
+            supported = target.alignment.supported
+            majority = Majority.of(anchors.votes, anchors.counts, membership, supported)
+            membership = majority.keep(membership, anchors.votes)
         root = np.sqrt(anchors.counts)[:, None]
         from_votes = np.linalg.lstsq(root * anchors.votes, root * membership, rcond=1e-6)[0]
         return cls(
@@ -63,37 +73,33 @@ class Extension:
             membership,
             from_votes,
             max(objective / anchors.counts.sum() ** 2, 1e-4),
+            majority,
         )
 
     def reordered(self, order: np.ndarray) -> Extension:
         """The same, with the clusters in another order."""
         membership, from_votes = self.membership[:, order], self.from_votes[:, order]
-        return replace(self, membership=membership, from_votes=from_votes)
+        majority = self.majority and self.majority.reordered(order)
+        return replace(self, membership=membership, from_votes=from_votes, majority=majority)
 
-    def all_memberships(
-        self, blocks: LocalBlocks, unmerged: np.ndarray | None = None
-    ) -> np.ndarray:
+    def all_memberships(self, blocks: LocalBlocks) -> np.ndarray:
         """The memberships of all objects in memory."""
         membership = np.empty((blocks.n_objects, self.membership.shape[1]))
 
         def visit(members: Members, start: int) -> None:
-            membership[start : start + len(members[0].values)] = self.memberships(
-                members, start, unmerged
-            )
+            membership[start : start + len(members[0].values)] = self.memberships(members)
 
         with serial_blas:
             blocks.fold(visit, lambda done, more: None, "extending")
         return membership
 
-    def memberships(
-        self, members: Members, start: int = 0, unmerged: np.ndarray | None = None
-    ) -> np.ndarray:
+    def memberships(self, members: Members) -> np.ndarray:
         """The memberships of a block of objects; zero for one that no member placed.
 
         An object that is identical to a solved row takes that row's solution.
         """
         transformed = self.target.transform(members)
-        keys = object_keys(transformed, start, unmerged)
+        keys = object_keys(transformed, 0, None)
         first, inverse = distinct(keys)
         rows = find_rows(keys[first], self.anchors.keys)
         found, new = self.membership[rows], np.flatnonzero(rows < 0)
@@ -128,14 +134,15 @@ class Extension:
                 found[tile] = from_columns(point, len(starts[tile]), k)
             return found
 
-        fitted = project_rows(self.target.vote(transformed) @ self.from_votes)
+        fitted = np.empty((len(transformed[0].values), k))
         for rows in chunks(len(fitted)):
-            targets = self.target.factor(take(transformed, rows)).astype(np.float32) @ factor
-            found = descend(targets, fitted[rows], quick)
+            own, votes = self.target.factor_and_vote(take(transformed, rows))
+            targets, guess = own.astype(np.float32) @ factor, project_rows(votes @ self.from_votes)
+            found = descend(targets, guess, quick)
             # The few objects that moved far from their first guess may have further to go.
-            far = np.abs(found - fitted[rows]).max(axis=1) > _FAR * self.residual
+            far = np.abs(found - guess).max(axis=1) > _FAR * self.residual
             found[far] = descend(targets[far], found[far], thorough)
-            fitted[rows] = found
+            fitted[rows] = self.majority.keep(found, votes) if self.majority else found
         return fitted
 
 

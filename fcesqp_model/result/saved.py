@@ -10,10 +10,12 @@ import pandas as pd
 from .._support.labelling import labels_of, membership_frame
 from ..ensemble import Member, encode_rows
 from ..ensemble.blocks import LocalBlocks, Members
-from ..preprocessing.matched.alignment import Mapping
+from ..preprocessing.matched.alignment import Alignment, Mapping
+from ..preprocessing.matched.cells import Cells
 from ..preprocessing.target import Target
 from ..reduction.merging import WeightedRows
 from .extension import Extension
+from .majority import Majority
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -112,7 +114,18 @@ class SavedConsensus(Predictor):
 
 # The names and fields of these are the stored format. To change one, raise the archive's VERSION
 # and migrate the older files in `load`.
-_RECORDS = (SavedConsensus, Ids, Member, Extension, WeightedRows, Target, Mapping)
+_RECORDS = (
+    SavedConsensus,
+    Ids,
+    Member,
+    Extension,
+    WeightedRows,
+    Target,
+    Alignment,
+    Mapping,
+    Cells,
+    Majority,
+)
 
 
 def load(path: str | PathLike[str]) -> SavedConsensus:

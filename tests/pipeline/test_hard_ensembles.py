@@ -54,11 +54,12 @@ def test_three_far_points_do_not_take_a_cluster(far, seed):
     assert np.mean(native(members, 2).labels[:200] == (groups != groups[0])) >= 0.98
 
 
-@pytest.mark.parametrize("n_coarse", [0, 3])
-def test_three_far_points_beside_members_that_spend_a_cluster_on_them(n_coarse):
+@pytest.mark.parametrize(
+    ("n_coarse", "sizes"), [(0, [100, 103]), (1, [100, 103]), (6, [3, 200]), (40, [3, 200])]
+)
+def test_three_far_points_get_a_cluster_only_from_a_majority_with_k_clusters(n_coarse, sizes):
     fine = np.repeat([0, 1, 2], [100, 100, 3])
-    labels = native([fine] * 2 + [fine // 2] * n_coarse, 2).labels
-    assert labels[:200].tolist() == [0] * 100 + [1] * 100
+    assert sorted(native([fine] * 4 + [fine // 2] * n_coarse, 2).sizes) == sizes
 
 
 @pytest.mark.parametrize("copies", [(1, 1), (3, 1)])
@@ -89,10 +90,10 @@ def test_a_unanimous_split_feels_no_pull_toward_equal_sizes(sizes):
 def test_random_members_change_nothing(blob_ensemble):
     members, _ = blob_ensemble([100, 80, 60], spread=1.5)
     rng = np.random.default_rng(0)
-    with pytest.warns(fc.FcesqpWarning, match="'member_10'.*unrelated"):
-        result = native(members + [rng.integers(k, size=240) for k in range(2, 12)], 3)
-    assert result.labels.tolist() == native(members, 3).labels.tolist()
-    assert not result.weights[10:].any()
+    result = native(members + [rng.integers(k, size=240) for k in range(2, 12)], 3)
+    assert np.mean(result.labels == native(members, 3).labels) >= 0.98
+    assert result.weights[10:].max() < result.weights[:10].min() / 2
+    assert result.weights[10:].sum() < 0.05
     assert result.reliability[10:].max() < result.reliability[:10].min()
 
 

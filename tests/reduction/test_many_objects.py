@@ -98,7 +98,6 @@ def test_links_hold_on_the_representative_route(fuzzy, result):
     ("call", "cause"),
     [
         (lambda m: fc.consensus(m, 4, solver="ipopt"), "too many for ipopt.*native"),
-        (lambda m: fc.consensus(m, 4, min_size=5), "drop the constraints"),
         (lambda m: fc.consensus(m, 501), "501 consensus clusters are past the limit of 500"),
         (lambda m: fc.consensus([np.arange(12_000) // 2], 2), "6,000 clusters in member"),
         (lambda m: fc.preprocessing.rfco([np.arange(20_001) % 2]), "M × M"),

@@ -1,187 +1,185 @@
-"""Giving every member the guide's K clusters, so that its co-association is on their scale.
+"""The rule that restates any object's base memberships in terms of the K consensus clusters.
 
-A member with more clusters has them merged. One with K is only renumbered. One with fewer has
-them split: each object takes the group that the ensemble favours among those in its cluster.
+A member with K clusters is only renumbered. Any other member U becomes U·T + (U·s)·Q, where
+
+    T[c, j]  is the share of guides in which cluster c lies within group j,
+    s[c]     is the share in which it spans several groups, and
+    Q[i, j]  is the share that put object i in group j.
 """
-
-from __future__ import annotations
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from ..._numerics.jit import kernel
 from ...ensemble import Member
 from ...ensemble.blocks import Members
-from ..sample import Sample
-from ..screening import Panel
-from ..similarity import add_contingency
-from .guide import Guide
-
-_KEPT_LABELS = 0.98
-_HARDEN = 8  # squarings; memberships that need so many are hardened instead
-_TRIAL_OBJECTS = 2000
+from ...ensemble.rows import distinct, row_keys
+from ..hardening import harden
+from .cells import Cells
 
 
 @dataclass(frozen=True)
 class Mapping:
-    """How one member's k clusters relate to the K groups.
+    """How one member's k clusters are restated. Arrays have a last entry for label -1.
 
     Attributes:
-        table: k × K; the objects that each cluster shares with each group.
-        group: Each cluster's own group, and a last entry for label -1; -1 if it has none.
-        owner: For a member to be split, the cluster that holds most of each group.
-        affinity: `Guide.affinity` in the member's own numbering, and a last row for label -1.
-        squarings: How often memberships are squared before they are merged; see `_squarings`.
-        resolution: k/K for a member to be split, and otherwise 1.
+        axes: The argument with which `harden` reads the member.
+        clusters: Each cluster's number among those of all members, or -1.
+        renumbered: Whether the member has K clusters.
+        codes: Each cluster's consensus cluster if so, and otherwise its row of `Alignment.table`.
+        squarings: How often memberships are squared before T is applied, or -1 to harden them.
+        view: The view that it is part of.
     """
 
-    table: np.ndarray
-    group: np.ndarray
-    owner: np.ndarray | None
-    affinity: np.ndarray
+    axes: np.ndarray | None
+    clusters: np.ndarray
+    renumbered: bool
+    codes: np.ndarray
     squarings: int
-    resolution: float
+    view: int
 
 
-def map_members(panel: Panel, sample: Sample, guide: Guide, n_clusters: int) -> list[Mapping]:
-    """A `Mapping` for each member of the panel."""
-    groups = guide.groups.astype(np.int32)
-    mappings, has_outliers = [], guide.outliers.any()
-    for b, clusters, known in zip(panel.chosen, panel.clusters, guide.affinity, strict=True):
-        member = sample.members[b]
-        affinity = np.zeros((member.n_clusters + 1, n_clusters), np.float32)
-        affinity[clusters] = known
-        table = _overlap_table(member, groups, sample.counts, n_clusters)
-        # First appearance, then the clusters that are no object's strongest: an order for ties.
-        used = np.flatnonzero(table.any(axis=1))
-        used = np.concatenate([clusters, used[~np.isin(used, clusters)]])
-        group, owner, squarings = np.full(len(affinity), -1, np.int32), None, 0
-        group[used] = table[used].argmax(axis=1)
-        # Clusters that are spent on outliers alone do nothing to tell the groups apart.
-        spent = len(np.setdiff1d(clusters, member.labels[~guide.outliers])) if has_outliers else 0
-        resolution = min(max(len(used) - spent, 1) / n_clusters, 1)
-        if resolution < 1:
-            owner = np.where(table.any(axis=0), used[table[used].argmax(axis=0)], -1)
-        elif len(used) == n_clusters:
-            group[used] = linear_sum_assignment(table[used], maximize=True)[1]
-        elif not member.is_crisp:
-            squarings = _squarings(member, group, n_clusters)
-        mappings.append(Mapping(table, group, owner, affinity, squarings, resolution))
-    return mappings
+@dataclass(frozen=True)
+class Alignment:
+    """Turns members into views: fuzzy partitions with the K consensus clusters.
 
+    A view is one member, or the weighted mean of several that needed the guides.
 
-def _squarings(member: Member, group: np.ndarray, k: int) -> int:
-    """The least sharpening after which merging leaves nearly all objects in their own group.
-
-    Flat memberships add up to the most in whichever group takes the most columns.
+    Attributes:
+        weights: Each member's share of the vote.
+        table: The distinct rows of T, with s as a last column.
+        cells: Where objects lie in the guides; None if no member needs them.
+        guide: Q for each cell.
+        prior: The clusters' shares, which go to an object that none of these members placed.
+        supported: Whether each cluster is some object's strongest in a member with K clusters, or
+            has objects in enough of the guides.
     """
-    placed = np.flatnonzero(member.labels >= 0)
-    trial = placed[:: max(len(placed) // _TRIAL_OBJECTS, 1)]
-    values, own = member.values[trial], group[member.labels[trial]]
-    for squarings in range(_HARDEN):
-        if np.mean(_merge(values, group, k, squarings).argmax(axis=1) == own) >= _KEPT_LABELS:
-            return squarings
-    return _HARDEN
+
+    mappings: list[Mapping]
+    weights: np.ndarray
+    table: np.ndarray
+    cells: Cells | None
+    guide: np.ndarray
+    prior: np.ndarray
+    supported: np.ndarray
+
+    @property
+    def view_weights(self) -> np.ndarray:
+        return np.bincount([m.view for m in self.mappings], self.weights)
+
+    def encode(self, members: Members) -> list[Member]:
+        """All that the views depend on: the members' codes or memberships, and then the cell."""
+        pairs = list(zip(members, self.mappings, strict=False))
+        labels = [harden(member, mapping.axes) for member, mapping in pairs]
+        coded = [
+            member
+            if not member.is_crisp and mapping.squarings >= 0
+            else Member(member.name, mapping.codes[own], ())
+            for (member, mapping), own in zip(pairs, labels, strict=True)
+        ]
+        if self.cells is None:
+            return coded
+        first, inverse = distinct(row_keys(labels))
+        clusters = [m.clusters[own[first]] for m, own in zip(self.mappings, labels, strict=True)]
+        # Cells that all guides treat alike get one code, so that their objects can be merged.
+        alike, code = distinct(row_keys([self.guide]))
+        cells = alike[code].astype(np.int32)[self.cells.locate(np.stack(clusters, axis=1))]
+        return [*coded, Member("cell", cells[inverse], ())]
+
+    def views(self, coded: Members, fill: bool = True) -> tuple[list[Member], np.ndarray]:
+        """The views of `encode`'s objects, and their weighted mean, which is the vote.
+
+        With ``fill``, the others' vote stands in where a member did not place an object.
+        """
+        n, k, weights = len(coded[0].values), len(self.prior), self.view_weights
+        parts: dict[int, np.ndarray] = {}
+        pooled: dict[int, np.ndarray] = {}
+        for member, mapping, weight in zip(coded, self.mappings, self.weights, strict=False):
+            values, view = member.values, mapping.view
+            if mapping.renumbered:
+                parts[view] = values if member.is_crisp else _moved(values, mapping.codes, k)
+                continue
+            if view not in pooled:
+                pooled[view] = np.zeros((n, k + 1))
+            share = weight / weights[view]
+            if member.is_crisp:
+                _add_rows(values, self.table, share, pooled[view])
+            else:
+                _add_mixtures(
+                    values, mapping.codes, mapping.squarings, self.table, share, pooled[view]
+                )
+        if pooled:
+            guide = self.guide[coded[-1].values]
+            parts |= {view: _spread(sums, guide) for view, sums in pooled.items()}
+
+        vote, one_hot = np.zeros((n, k)), np.eye(k)
+        for view, values in parts.items():
+            if values.ndim == 1:
+                _add_rows(values, one_hot, weights[view], vote)
+            else:
+                vote += weights[view] * values
+        placed = vote.sum(axis=1)
+        vote[placed == 0] = self.prior
+        vote /= np.where(placed > 0, placed, 1)[:, None]
+        views = [Member("", parts[view], tuple(range(k))) for view in range(len(weights))]
+        if fill and (placed < 1 - 1e-12).any():
+            views = [_filled(view, vote) for view in views]
+        return views, vote
 
 
-def _overlap_table(member: Member, groups: np.ndarray, counts: np.ndarray, k: int) -> np.ndarray:
-    """The hardened contingency table, with a trace of the memberships to settle ties."""
-    table = np.zeros((member.n_clusters, k))
-    add_contingency(member.labels, groups, counts, table)
-    if not member.is_crisp:
-        _add_memberships(member.values, groups, 1e-9 * counts, table)
-    return table
+def _moved(values: np.ndarray, codes: np.ndarray, k: int) -> np.ndarray:
+    """The K columns in use, in the order of their codes."""
+    return np.take(values, np.argsort(codes)[-k:], axis=1)
 
 
-def align(members: Members, mappings: list[Mapping]) -> list[Member]:
-    """The members with the groups as their clusters. Crisp members stay crisp."""
-    n, k = len(members[0].values), mappings[0].table.shape[1]
-    scores = np.zeros((n if any(m.owner is not None for m in mappings) else 0, k), np.float32)
-    aligned = []
-    if len(scores):
-        for member, mapping in zip(members, mappings, strict=True):
-            _add_rows(member.labels, mapping.affinity, scores)
-    scores = np.ascontiguousarray(scores.T)
-    for member, mapping in zip(members, mappings, strict=True):
-        if mapping.owner is None and (member.is_crisp or mapping.squarings == _HARDEN):
-            values = mapping.group[member.labels]
-        elif mapping.owner is None:
-            values = _merge(member.values, mapping.group, k, mapping.squarings)
-        elif member.is_crisp:
-            values = _split_labels(member.values, mapping.group, mapping.owner, scores)
-        else:
-            values = _split(member.values, mapping.group, mapping.owner, scores)
-        aligned.append(Member(member.name, values, tuple(range(k))))
-    return aligned
+def _spread(sums: np.ndarray, guide: np.ndarray) -> np.ndarray:
+    spread = guide * sums[:, -1:]
+    spread += sums[:, :-1]
+    return spread
+
+
+def _filled(view: Member, vote: np.ndarray) -> Member:
+    values = view.membership
+    missing = np.maximum(1 - values.sum(axis=1, keepdims=True), 0)
+    return Member(view.name, values + missing * vote, view.clusters)
 
 
 @kernel
-def _add_memberships(
-    values: np.ndarray, groups: np.ndarray, counts: np.ndarray, table: np.ndarray
+def _add_rows(codes: np.ndarray, table: np.ndarray, weight: float, out: np.ndarray) -> None:
+    for i in range(len(codes)):
+        if codes[i] >= 0:
+            row, total = table[codes[i]], out[i]
+            for j in range(len(row)):
+                total[j] += weight * row[j]
+
+
+@kernel
+def _add_mixtures(
+    values: np.ndarray,
+    codes: np.ndarray,
+    squarings: int,
+    table: np.ndarray,
+    weight: float,
+    out: np.ndarray,
 ) -> None:
-    for i in range(len(values)):
-        for c in range(values.shape[1]):
-            table[c, groups[i]] += counts[i] * values[i, c]
-
-
-@kernel
-def _add_rows(labels: np.ndarray, table: np.ndarray, out: np.ndarray) -> None:
-    for i in range(len(labels)):
-        row = table[labels[i]]
-        for g in range(len(row)):
-            out[i, g] += row[g]
-
-
-@kernel
-def _merge(values: np.ndarray, group: np.ndarray, k: int, squarings: int) -> np.ndarray:
-    merged, row = np.zeros((len(values), k)), np.empty(values.shape[1])
+    """Add the table's rows for each object's clusters, by its sharpened memberships."""
+    powers = np.empty(values.shape[1])
     for i in range(len(values)):
         largest = 1e-300
-        for c in range(len(row)):
-            largest = values[i, c] if values[i, c] > largest else largest
-        for c in range(len(row)):
-            row[c] = values[i, c] / largest  # so that the squares cannot all underflow
+        for c in range(len(powers)):
+            powers[c] = values[i, c] if codes[c] >= 0 else 0.0
+            largest = powers[c] if powers[c] > largest else largest
+        for c in range(len(powers)):
+            powers[c] /= largest
         for _ in range(squarings):
-            for c in range(len(row)):
-                row[c] *= row[c]
-        total = 1e-300
-        for c in range(len(row)):
-            if group[c] >= 0:
-                merged[i, np.uint32(group[c])] += row[c]
-                total += row[c]
-        for g in range(k):
-            merged[i, g] /= total
-    return merged
-
-
-@kernel
-def _split_labels(
-    labels: np.ndarray, group: np.ndarray, owner: np.ndarray, scores: np.ndarray
-) -> np.ndarray:
-    """Each object's best-scoring group among its cluster's own and those that the cluster owns."""
-    best, top = np.empty_like(labels), np.empty(len(labels), np.float32)
-    for i in range(len(labels)):
-        best[i] = group[labels[i]]
-        top[i] = scores[best[i], i] if best[i] >= 0 else np.inf
-    for g in range(len(owner)):
-        cluster = owner[g]
-        for i in range(len(labels)):
-            label, score, so_far, choice = labels[i], scores[g, i], top[i], best[i]
-            better = (label == cluster) & (score > so_far)
-            best[i], top[i] = np.int32(g) if better else choice, score if better else so_far
-    return best
-
-
-@kernel
-def _split(
-    values: np.ndarray, group: np.ndarray, owner: np.ndarray, scores: np.ndarray
-) -> np.ndarray:
-    split = np.zeros((len(values), len(owner)))
-    for c in range(values.shape[1]):
-        if group[c] >= 0:
-            best = _split_labels(np.full(len(values), c, np.int32), group, owner, scores)
-            for i in range(len(values)):
-                split[i, best[i]] += values[i, c]
-    return split
+            for c in range(len(powers)):
+                powers[c] = powers[c] * powers[c] if powers[c] > 1e-3 else 0.0
+        scale, total = 1e-300, out[i]
+        for c in range(len(powers)):
+            scale += powers[c]
+        for c in range(len(powers)):
+            if powers[c] > 0:
+                row, share = table[codes[c]], weight * powers[c] / scale
+                for j in range(len(row)):
+                    total[j] += share * row[j]

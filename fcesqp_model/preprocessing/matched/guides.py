@@ -1,0 +1,146 @@
+"""The guides: for each resample of the members, a partition of the cells into at most K groups."""
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from ..._numerics.jit import kernel, thread_map
+from ..._numerics.linkage import average_linkage, merge_tree
+from .resampling import Resamples
+
+_MEAN_COSINES = (0.3, 0.5, 0.8)  # times 1/K; the resamples take them in turn
+_MOST_SQUARINGS = 10
+_SMALL_GROUP = 0.15  # times M/K
+_SMALL_PENALTY = 1.0
+_FEW_OBJECTS, _FEW_PENALTY = 5, 0.02
+
+
+def find_guides(resamples: Resamples, k: int) -> np.ndarray:
+    """g × s; each cell's group in each guide. Like groups of different guides share a number."""
+    guides = thread_map(lambda g: _guide(resamples, g, k), range(len(resamples.similarity)))
+    return _match_groups(np.array(guides), resamples.counts, k)
+
+
+def _guide(resamples: Resamples, g: int, k: int) -> np.ndarray:
+    """Diffuse the similarities, link the cells, cut the tree, and settle the groups' borders."""
+    similarity, counts, component = resamples.similarity[g], resamples.counts, resamples.component
+    shares = (counts / counts.sum()).astype(np.float32)
+    aim = _MEAN_COSINES[g % len(_MEAN_COSINES)] / k
+    joined = component[:, None] == component
+    cosine = _diffuse(similarity, shares, aim) * joined
+    # Cells that are not told apart merge first, and separate components last.
+    order = np.where(joined, cosine, np.float32(1e-3) * resamples.overlap - 1)
+    kind = resamples.kinds[g]
+    order[joined & (np.abs(kind[:, None] - kind) < 1e-11)] = 2
+    pairs, heights = merge_tree(order, counts)
+    small = _SMALL_GROUP * counts.sum() / k
+    groups = _cut(pairs, heights, counts, k, small, component.max() < k, _SMALL_PENALTY)
+    return _settle(cosine, shares, np.unique(groups, return_inverse=True)[1])
+
+
+def _cosines(similarity: np.ndarray) -> np.ndarray:
+    scale = 1 / np.sqrt(similarity.diagonal() + np.float32(1e-30))
+    return similarity * scale * scale[:, None]
+
+
+def _diffuse(similarity: np.ndarray, shares: np.ndarray, aim: float) -> np.ndarray:
+    """The cosines between cells after t steps of the random walk on their similarities.
+
+    t doubles until the mean cosine between objects passes ``aim``, and the last two are blended to
+    meet it. Powers of the matrix need no eigenvectors, so there is nothing to converge.
+    """
+    scale = np.sqrt(shares / (similarity @ shares + np.float32(1e-30)))
+    walk, cosine = similarity * scale * scale[:, None], _cosines(similarity)
+    mean = shares @ cosine @ shares
+    for _ in range(_MOST_SQUARINGS):
+        if mean >= aim:
+            break
+        walk += np.float32(1e-18)  # keeps products clear of subnormal numbers, which are slow
+        walk = walk @ walk.T
+        longer = _cosines(walk)
+        before, mean = mean, shares @ longer @ shares
+        cosine = (
+            longer
+            if mean <= aim
+            else cosine + (longer - cosine) * ((aim - before) / (mean - before))
+        )
+    return cosine
+
+
+@kernel
+def _cut(
+    pairs: np.ndarray,
+    heights: np.ndarray,
+    counts: np.ndarray,
+    k: int,
+    small: float,
+    components_fit: bool,
+    penalty: float,
+) -> np.ndarray:
+    """Each cell's group, once the K − 1 weakest merges are undone.
+
+    A merge is as strong as its similarity, plus a penalty if it takes in a ``small`` group, so
+    that outliers do not use up the groups. If K allows, separate components always part, unless
+    one is just a few objects and the others have a clean split to offer.
+    """
+    n = len(counts)
+    parent, mass, strength = np.arange(n), counts.copy(), np.full(n, np.inf)
+    for merge in range(n - 1):
+        light, heavy = pairs[merge, 0], pairs[merge, 1]
+        while parent[light] != light:
+            light = parent[light]
+        while parent[heavy] != heavy:
+            heavy = parent[heavy]
+        if mass[light] > mass[heavy]:
+            light, heavy = heavy, light
+        height = heights[merge]
+        if height < 0 and components_fit:
+            strength[light] = height if mass[light] > _FEW_OBJECTS else _FEW_PENALTY
+        elif height < 1.5:
+            strength[light] = max(height, 0.0) + penalty * max(1 - mass[light] / small, 0.0)
+        strength[light] -= 1e-9 * merge  # of equal merges, the later is undone first
+        parent[light], mass[heavy] = heavy, mass[heavy] + mass[light]
+    for _ in range(k - 1):
+        weakest = 0
+        for cell in range(n):
+            weakest = cell if strength[cell] < strength[weakest] else weakest
+        if strength[weakest] < np.inf:
+            parent[weakest], strength[weakest] = weakest, np.inf
+    for cell in range(n):
+        while parent[parent[cell]] != parent[cell]:
+            parent[cell] = parent[parent[cell]]
+    return parent
+
+
+def _settle(cosine: np.ndarray, shares: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Spherical k-means from ``groups``, which moves cells that linkage placed too early."""
+    cells, k = np.arange(len(groups)), groups.max() + 1
+    for _ in range(8):
+        members = np.zeros((len(groups), k), np.float32)
+        members[cells, groups] = shares
+        pull = cosine @ members
+        pull /= np.sqrt((pull * members).sum(axis=0)) + np.float32(1e-30)
+        pull[cells, groups] += 1e-6  # stay on a tie
+        moved = pull.argmax(axis=1)
+        if (moved == groups).all() or not np.bincount(moved, minlength=k).all():
+            break
+        groups = moved
+    return groups
+
+
+def _match_groups(guides: np.ndarray, counts: np.ndarray, k: int) -> np.ndarray:
+    """The guides renumbered, each to overlap most with the mean of all.
+
+    The mean starts as average linkage on how often guides put two cells together. Overlap is
+    Dice's, so that a small group counts as much as a large one.
+    """
+    n_guides, one_hot = len(guides), np.eye(k, dtype=np.float32)
+    stacked = one_hot[guides.T].reshape(len(counts), -1)
+    mean = one_hot[average_linkage(stacked @ stacked.T / n_guides, counts, k)]
+    shares = (counts / counts.sum()).astype(np.float32)
+    for _ in range(4):
+        overlap = (stacked.T * shares) @ mean
+        overlap /= (shares @ stacked)[:, None] + shares @ mean + 1e-20
+        numbers = [linear_sum_assignment(o, maximize=True)[1] for o in overlap.reshape(-1, k, k)]
+        matched = np.take_along_axis(np.array(numbers), guides, axis=1)
+        mean = one_hot[matched].mean(axis=0)
+    return matched
