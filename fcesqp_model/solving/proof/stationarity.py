@@ -18,11 +18,9 @@ from ...simplex import project_rows
 from .pairs import Pairs
 
 _WIDTHS = 0.25 ** np.arange(1, 8)  # of Huber's function, in mean absolute residuals
-_WORK, _FEWEST_STEPS, _MOST_STEPS = (
-    10_000_000,
-    20,
-    60,
-)  # steps × pairs at each width, and its limits
+_WORK = 20_000_000  # steps × pairs at each width
+_FEWEST_STEPS, _MOST_STEPS = 20, 300
+_SETTLED = 0.01  # a width is done when its own first-order gain is this share of the estimate
 
 
 @serial_blas
@@ -43,6 +41,9 @@ def stationarity(pairs: Pairs, membership: np.ndarray) -> float:
         for i in range(n_steps):  # accelerated projected gradient
             given_up, gradient, curvature = _sweep(pairs, membership, ahead, width)
             least = min(least, given_up + _smooth_gain(membership, gradient, shares))
+            inside = project_rows(membership + ahead)
+            if _smooth_gain(inside, gradient + ahead, shares) <= _SETTLED * least:
+                break
             moved = membership + ahead - (gradient + ahead) / (1 + curvature[:, None])
             step, previous = project_rows(moved) - membership, step
             ahead = step + i / (i + 3) * (step - previous)
