@@ -22,6 +22,7 @@ from .formulation.source import ensemble_problem
 from .formulation.totals import Capacity, Share
 from .preprocessing.choose_k import choose_k
 from .preprocessing.sample import draw_sample
+from .preprocessing.summary import EnsembleSummary
 from .reduction.merging import ALL_PAIRS
 from .reduction.routes import restate_start
 from .result.consensus import Consensus
@@ -59,6 +60,7 @@ def consensus(
     min_size: int | Sequence[int] | None = None,
     max_size: int | Sequence[int] | None = None,
     constraints: Sequence[Capacity | Share] | None = None,
+    _summary: EnsembleSummary | None = None,  # from `consensus_range`, which shares it
 ) -> Consensus:
     """The memberships P that minimise Σ_kl |R_kl − (P Pᵀ)_kl| (Eq. 18) for an ensemble's R.
 
@@ -93,7 +95,16 @@ def consensus(
         n_clusters = 1
     blocks = LocalBlocks(ensemble.members, progress)
     fit, found = solve_blocks(
-        blocks, n_clusters, target, loss, ensemble.weights, settings, start, ensemble.index, asked
+        blocks,
+        n_clusters,
+        target,
+        loss,
+        ensemble.weights,
+        settings,
+        start,
+        ensemble.index,
+        asked,
+        _summary,
     )
     if one_cloud:
         fit = replace(fit, notes=[NO_CLUSTERS, *fit.notes])
@@ -131,6 +142,7 @@ def solve_blocks(
     start: Any = None,
     index: pd.Index | None = None,
     asked: Mapping[str, Any] | None = None,
+    summary: EnsembleSummary | None = None,
 ) -> tuple[Fit, Numbering]:
     """The consensus of objects in memory or on Dask, from the first step to the last.
 
@@ -138,13 +150,14 @@ def solve_blocks(
     """
     timings = {"read": settings.seconds_spent()}
     with timed(timings, "preprocess"):
-        sample = draw_sample(blocks)
+        sample = draw_sample(blocks) if summary is None else summary.sample
         k, k_scores = choose_k(sample, n_clusters, weights, blocks.n_objects)
         if isinstance(blocks, LocalBlocks):
             check_limit(blocks.n_objects * k, MAX_MEMBERSHIPS, "memberships", "use Dask")
         side = _side_constraints(blocks, index, k, asked or {})
         limits = row_limits(settings.solver, k)
-        target, rows, problem = ensemble_problem(blocks, sample, k, kind, loss, weights, limits)
+        summary = summary or EnsembleSummary.of(sample, weights, k)
+        target, rows, problem = ensemble_problem(blocks, summary, k, kind, loss, limits)
 
     start = restate_start(start, blocks, sample, target, rows)
     free, n_distinct = side and settings.for_free_solve(), sample.count_distinct(target.chosen)

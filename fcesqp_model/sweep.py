@@ -1,7 +1,6 @@
 """The consensus of one ensemble at several K."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -10,10 +9,13 @@ import pandas as pd
 from ._support.arguments import check_n_clusters
 from ._support.progress import progress_bar
 from .ensemble import Ensemble, as_ensemble
-from .ensemble.blocks import is_dask
+from .ensemble.blocks import LocalBlocks, is_dask
+from .ensemble.tendency import NO_CLUSTERS
 from .errors import InputError
 from .pipeline import consensus
-from .preprocessing import cluster_count_scores
+from .preprocessing.choose_k import score_cluster_counts
+from .preprocessing.sample import draw_sample
+from .preprocessing.summary import CHANCE, EnsembleSummary
 from .result.consensus import Consensus
 from .result.range import ConsensusRange
 
@@ -39,20 +41,25 @@ def consensus_range(
     ensemble = as_ensemble(ensemble) if weights is None else Ensemble(ensemble, weights=weights)
     counts = _check_counts(n_clusters, ensemble.n_objects)
     ensembles = {k: runs_with(ensemble, k) if own_runs else ensemble for k in counts}
+    summary = EnsembleSummary.of(
+        draw_sample(LocalBlocks(ensemble.members)), ensemble.weights, counts[-1]
+    )
 
     results: dict[int, Consensus] = {}
     previous = None
     with progress_bar("K", len(counts), options.get("progress", True)) as bar:
         for k, members in ensembles.items():
-            result = consensus(members, k, **options)
+            result = consensus(members, k, _summary=None if own_runs else summary, **options)
             results[k] = previous = result if previous is None else result.numbered_like(previous)
             bar.update()
 
     scores = pd.Series(np.nan, pd.Index(counts, name="K"), name="score")
-    with suppress(InputError):  # the members agree no more than random labels would
-        if not ensemble.is_one_cloud():
-            scores = cluster_count_scores(ensemble).reindex(scores.index)
-    return ConsensusRange(results, scores)
+    if ensemble.is_one_cloud():
+        return ConsensusRange(results, scores, [NO_CLUSTERS])
+    try:
+        return ConsensusRange(results, score_cluster_counts(summary).reindex(scores.index), [])
+    except InputError:
+        return ConsensusRange(results, scores, [f"No number of clusters is supported: {CHANCE}."])
 
 
 def _check_counts(n_clusters: Any, n_objects: int) -> list[int]:

@@ -42,14 +42,18 @@ def as_numbers(values: Any, name: str) -> np.ndarray:
         raise InputError(f"{name} must be a dense array of numbers") from None
 
 
-def by_object(values: Any, index: pd.Index, name: str) -> pd.Series:
-    """A value for each object: by id from a dict or a Series with ids, or else by position."""
+def by_object(values: Any, index: pd.Index, name: str, gaps: bool = False) -> pd.Series:
+    """A value for each object: by id from a dict or a Series with ids, or else by position.
+
+    With ``gaps``, the ids that it lacks get missing values.
+    """
     if isinstance(values, Mapping):
         values = pd.Series(values)
     if isinstance(values, pd.Series):
-        if values.index.is_unique and index.isin(values.index).all():
+        listed, counter = index.isin(values.index), pd.RangeIndex(len(values))
+        some = gaps and listed.any() and not values.index.equals(counter)
+        if values.index.is_unique and (listed.all() or some):
             return values.reindex(index)
-        counter = pd.RangeIndex(len(values))
         if not (values.index.equals(counter) or index.equals(counter)):
             raise InputError(f"{name} must have exactly one value for the id of every object")
     if np.shape(values) != (len(index),):

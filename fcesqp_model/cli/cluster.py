@@ -58,7 +58,7 @@ def run(args: argparse.Namespace) -> int:
     job.check_options(args, inputs)
     table, labels = read_table(args)
     keywords = solver_keywords(args) | constraint_keywords(args, table.index)
-    k = args.n_clusters[0] if isinstance(args.n_clusters, range) else args.n_clusters
+    k = args.n_clusters[0] if isinstance(args.n_clusters, list) else args.n_clusters
     recipe = Recipe(k, args.protocol, args.n_members, args.members, args.k_range)
     maker = EnsembleMaker(recipe, args.jobs)
     ensemble = maker.fit(table, validated(None, table, reset=True, gaps=True), args.seed)

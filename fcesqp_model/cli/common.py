@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from .._support.limits import MAX_CONSENSUS_CLUSTERS
 from ..errors import InputError
 
 if TYPE_CHECKING:
@@ -146,14 +147,20 @@ def _cluster_count(text: str) -> int | str:
     return int(text)
 
 
-def _cluster_counts(text: str) -> int | str | range:
-    """The same, or a range that includes both its ends."""
-    low, _, high = text.partition("-")
-    if not (low.isdecimal() and high.isdecimal()):
+def _cluster_counts(text: str) -> int | str | list[int]:
+    """The same, or several: numbers and ranges that include both ends, between commas."""
+    if text == "auto" or text.isdecimal():
         return _cluster_count(text)
-    if not 1 <= int(low) <= int(high):
-        raise argparse.ArgumentTypeError(f"a range runs upward from at least 1, unlike {text!r}")
-    return range(int(low), int(high) + 1)
+    counts: list[int] = []
+    for part in text.split(","):
+        ends = [int(end) if end.strip().isdecimal() else 0 for end in part.split("-", 1)]
+        if not 1 <= ends[0] <= ends[-1] <= MAX_CONSENSUS_CLUSTERS:
+            raise argparse.ArgumentTypeError(
+                f"give auto, a number, or a range that runs upward from 1 to at most "
+                f"{MAX_CONSENSUS_CLUSTERS}, such as 2-8 or 2-4,6, not {text!r}"
+            )
+        counts += range(ends[0], ends[-1] + 1)
+    return sorted(counts)
 
 
 def layout_keywords(args: argparse.Namespace) -> dict[str, Any]:

@@ -30,7 +30,7 @@ def check_options(args: argparse.Namespace, inputs: common.Paths) -> None:
     """Refuse, before any work, the options that would have no effect or could not be written."""
     from ..files import check_output
 
-    is_range, save = isinstance(args.n_clusters, range), getattr(args, "save", None)
+    is_range, save = isinstance(args.n_clusters, list), getattr(args, "save", None)
     if args.groups and not args.report:
         raise InputError("--groups sorts the plots of a report: give --report FILE too")
     if getattr(args, "own_runs", False) and args.n_clusters == "auto":
@@ -60,7 +60,7 @@ def solve_and_emit(
     from ..sweep import consensus_range, runs_with
 
     own_runs = getattr(args, "own_runs", False)
-    if isinstance(args.n_clusters, range):
+    if isinstance(args.n_clusters, list):
         sweep = consensus_range(ensemble, args.n_clusters, own_runs=own_runs, **keywords)
         _emit_range(sweep, args, inputs, classes, groups)
         return max(map(common.exit_status, sweep.results.values()))

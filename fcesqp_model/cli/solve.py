@@ -46,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     is_plain = not (args.scheduler or args.matrix or args.method != "fcesqp")
-    if isinstance(args.n_clusters, range) and not is_plain:
+    if isinstance(args.n_clusters, list) and not is_plain:
         raise InputError("a range of K cannot be used with --matrix, --method or --scheduler")
     if args.scheduler:
         return _run_distributed(args)

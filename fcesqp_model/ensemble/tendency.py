@@ -12,13 +12,14 @@ from .._numerics.kmeans import kmeans
 SAMPLE_SIZE = 1000
 NO_CLUSTERS = (
     "There are no clusters: k-means divides the features no better than it divides one cloud with "
-    "their covariance, so K = 1. Give n_clusters to divide them anyway."
+    "their covariance, so only K = 1 is supported."
 )
 
 _COUNTS = (2, 3, 5, 8, 13)
 _COMPONENTS = 50
 _REFERENCES = 20
 _DEVIATIONS = 4  # Student's t exceeds this once in 2,000 draws, and ten statistics are compared
+_SCALE_STEPS = 4  # a feature with fewer is a category, and its values do lie apart
 _BORDER = 0.4  # the middle share of the way between two centres
 
 
@@ -32,6 +33,7 @@ def has_clusters(features: np.ndarray) -> bool:
     if not counts:
         return True
     rng = np.random.default_rng(0)
+    features = np.transpose([_unrounded(column, rng) for column in features.T])
     axes, lengths, _ = np.linalg.svd(features - features.mean(axis=0), full_matrices=False)
     n_axes = min(_COMPONENTS, len(features) - 1)
     axes, lengths = axes[:, :n_axes], lengths[:n_axes] / max(lengths[0], 1e-300)
@@ -49,6 +51,14 @@ def has_clusters(features: np.ndarray) -> bool:
         advantage(rng.standard_normal).max() > _DEVIATIONS
         and np.abs(advantage(rng.random)).max() > _DEVIATIONS
     )
+
+
+def _unrounded(column: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Counts and rounded values spread over their intervals, since a grid is no set of clusters."""
+    steps = np.diff(np.unique(column))
+    if len(steps) < _SCALE_STEPS:
+        return column
+    return column + steps.min() * rng.uniform(-0.5, 0.5, len(column))
 
 
 def _statistics(points: np.ndarray, counts: list[int], rng: np.random.Generator) -> np.ndarray:

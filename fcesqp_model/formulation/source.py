@@ -15,7 +15,7 @@ from ..ensemble.blocks import Blocks, LocalBlocks
 from ..ensemble.rows import placed_by_any
 from ..errors import FcesqpWarning, InputError
 from ..preprocessing.coassociation import coassociation
-from ..preprocessing.sample import Sample, draw_sample
+from ..preprocessing.sample import draw_sample
 from ..preprocessing.summary import EnsembleSummary
 from ..preprocessing.target import Target, fit_target
 from ..reduction.merging import WeightedRows
@@ -53,17 +53,16 @@ def count_objects(source: Any) -> int:
 
 def ensemble_problem(
     blocks: Blocks,
-    sample: Sample,
+    summary: EnsembleSummary,
     n_clusters: int,
     kind: str,
     loss: str,
-    weights: np.ndarray | None,
     limits: RowLimits,
 ) -> tuple[Target, WeightedRows, Problem]:
     """Eq. 18 for an ensemble: fit the target, reduce the objects to rows, and form R = B Bᵀ."""
     check_choice(loss, "loss", LOSSES)
-    target = fit_target(blocks, EnsembleSummary.of(sample, weights, n_clusters), n_clusters, kind)
-    rows = reduce_objects(blocks, sample, target, limits)
+    target = fit_target(blocks, summary, n_clusters, kind)
+    rows = reduce_objects(blocks, summary.sample, target, limits)
     # The literal RFCo ties a great many answers. A guess would pass itself off as the optimum.
     guess = None if kind == "paper" else rows.votes
     matrix = coassociation(rows.factor)
@@ -96,7 +95,7 @@ def traced_problem(
     weights = _check_weights(object_weights, source.n_objects)
     blocks, limits = LocalBlocks(source.members), RowLimits(unmerged=np.arange(source.n_objects))
     fitted, rows, problem = ensemble_problem(
-        blocks, draw_sample(blocks), k, target, loss, source.weights, limits
+        blocks, EnsembleSummary.of(draw_sample(blocks), source.weights, k), k, target, loss, limits
     )
     placed = placed_by_any(source.members)
     if not placed.all():

@@ -60,7 +60,7 @@ def _group_codes(groups: Any, index: pd.Index) -> tuple[np.ndarray, list[Any]]:
     """Each object's group, in the order of a Categorical or else of first appearance."""
     if groups is None:
         return np.zeros(len(index), np.intp), [""]
-    values = by_object(groups, index, "groups")
+    values = by_object(groups, index, "groups", gaps=True)
     codes, names = values.factorize(isinstance(values.dtype, pd.CategoricalDtype), False)
     return codes, ["no group" if name is pd.NA or name != name else name for name in names]
 

@@ -38,8 +38,9 @@ def plot(result: Subject, kind: str = "coassociation", groups: Any = None) -> Fi
 
 
 def mode_panels(result: Subject) -> dict[str, np.ndarray]:
+    total = sum(len(mode.members) for mode in result.modes)
     return {
-        f"Mode {number}\n{len(mode.members)} of {len(result.members_used)}": mode.membership
+        f"Mode {number}\n{len(mode.members)} of {total}": mode.membership
         for number, mode in enumerate(result.modes)
     }
 

@@ -89,7 +89,7 @@ class Consensus(Fit):
         *sizes, last = (str(len(mode.members)) for mode in self.modes)
         return [
             *self.notes,
-            f"The members fall into {len(self.modes)} modes, of {', '.join(sizes)} and {last}: "
+            f"The members with {self.n_clusters} clusters fall into {len(self.modes)} modes, of {', '.join(sizes)} and {last}: "
             "they found distinct solutions, and each has a consensus of its own.",
         ]
 

@@ -18,6 +18,7 @@ from ..ensemble.rows import take
 _SAME_SHARE, _SAME_OBJECTS = 0.04, 2  # solutions that move no more than either are the same
 _REASONABLE, _WEAK = 0.5, 0.25  # Kaufman and Rousseeuw's grades of the mean silhouette
 _MAX_MODES = 12
+_FEWEST_RUNS = 6  # where most members have other cluster counts
 _OBJECTS = 2000
 _REFERENCE_RUNS = 200
 _REFERENCE_CLUSTERS = 2000
@@ -26,18 +27,28 @@ _REFERENCE_CLUSTERS = 2000
 def find_modes(members: Members, membership: np.ndarray) -> np.ndarray:
     """Each member's mode, numbered from the largest; ``membership`` is their consensus.
 
-    Only a member with the consensus's K clusters is a solution, so unless most are, there is one
-    mode. Average linkage groups those runs, every other member joins the nearest group, and the
-    cut with the best mean silhouette is taken if that is high enough. A weak one will do if two
-    modes of three or more members each reach it, since one poor run cannot make it so.
+    Only a member with the consensus's K clusters is a solution, and if there are several modes
+    the other members get -1. Average linkage groups those runs, and the cut with the best mean
+    silhouette is taken if that is high enough. A weak one will do if two modes of three or more
+    runs each reach it, since one poor run cannot make it so.
     """
+    k = membership.shape[1]
+    is_run = np.array([member.n_clusters == k for member in members])
+    if k > 1 and (is_run.sum() >= _FEWEST_RUNS or is_run.mean() > 0.5):
+        found = _group([m for m in members if m.n_clusters == k], membership)
+        if found.any():
+            modes = np.full(len(members), -1)
+            modes[is_run] = found
+            return modes
+    return np.zeros(len(members), np.intp)
+
+
+def _group(members: Members, membership: np.ndarray) -> np.ndarray:
+    """The mode of each run. Of very many, some are linked and the rest join the nearest group."""
     k, best = membership.shape[1], np.zeros(len(members), np.intp)
-    runs = np.flatnonzero([member.n_clusters == k for member in members])
-    if k == 1 or 2 * len(runs) <= len(members):
-        return best
     rng = np.random.default_rng(0)
     most = max(min(_REFERENCE_RUNS, _REFERENCE_CLUSTERS // k), _MAX_MODES)
-    runs = np.sort(rng.permutation(runs)[:most])
+    runs = np.sort(rng.permutation(len(members))[:most])
     rows = np.sort(rng.choice(len(membership), min(_OBJECTS, len(membership)), replace=False))
     members = take(members, rows)
     distances = _distances(members, runs, membership[rows])

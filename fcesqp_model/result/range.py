@@ -27,10 +27,12 @@ class ConsensusRange:
         results: The `Consensus` at each K, from the smallest. A cluster that persists from one K
             to the next keeps its number.
         scores: The ensemble's support for each K, as ``n_clusters="auto"`` measures it.
+        notes: The reason, if the ensemble supports no K.
     """
 
     results: dict[int, Consensus]
     scores: pd.Series
+    notes: list[str]
 
     @property
     def best(self) -> int | None:
@@ -109,6 +111,7 @@ class ConsensusRange:
             f"Members: {list_names(list(used))}",
             table.to_string(index=False, float_format="{:.3f}".format, na_rep=""),
             f"Best supported K: {self.best or 'none'}",
+            *self.notes,
         ]
         for k, result in self.results.items():
             stopped = [] if result.status.endswith("optimal") else [f"Stopped: {result.status}."]

@@ -32,7 +32,7 @@ def test_a_range_gives_a_table_a_summary_and_a_report(capsys, tmp_path):
 
 
 def test_a_range_as_json_and_as_q_files(capsys):
-    found = json.loads(run("solve e.csv -k 2-3 --own-runs --json -o out.Q", capsys).out)
+    found = json.loads(run("solve e.csv -k 3,2 --own-runs --json -o out.Q", capsys).out)
     assert found["results"]["3"]["modes"] == [["c", "d"]]
     assert np.loadtxt("out.3.Q").argmax(axis=1).tolist() == FINE.tolist()
     assert np.loadtxt("out.2.Q").shape == (20, 2)

@@ -14,6 +14,7 @@ def test_one_cloud_has_none_and_two_have(shape):
     cloud = rng.normal(size=shape)
     assert not has_clusters(cloud)
     assert not has_clusters(cloud @ rng.normal(size=(shape[1], shape[1])))
+    assert not has_clusters(np.round(1.5 * cloud))
     assert not has_clusters(rng.random(shape))
     assert has_clusters(cloud + 6 * (np.arange(shape[0]) % 2)[:, None])
 

@@ -17,7 +17,7 @@ def drawn(ax):
 def test_few_objects_are_named_and_groups_are_joined_on_the_ids():
     ids, q = list("abcde"), np.random.default_rng(0).dirichlet([1, 1], 5)
     result = fc.consensus(fc.Ensemble([q] * 2, index=ids), 2, solver="native")
-    groups = pd.Series({"e": "$x", "d": "north", "c": None, "b": "$x", "a": "north"})
+    groups = pd.Series({"e": "$x", "d": "north", "b": "$x", "a": "north"})
     ax = result.plot("membership", groups=groups).axes[0]
     names = [label.get_text() for label in ax.get_xticklabels()]
     assert [set(names[:2]), set(names[2:4]), names[4]] == [{"a", "d"}, {"b", "e"}, "c"]

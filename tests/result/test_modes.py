@@ -47,6 +47,13 @@ def test_noisy_runs_of_one_solution_are_one_mode(seed, k, count, noise):
     assert result.modes[0].membership is result.membership
 
 
+def test_modes_are_found_among_runs_at_other_k():
+    major, minor = two_solutions(3)
+    others = [np.minimum(major, 1), major + minor] * 6
+    result = fc.consensus([major] * 4 + [minor] * 3 + others, 3, solver="native")
+    assert [len(mode.members) for mode in result.modes] == [4, 3]
+
+
 def test_runs_that_differ_in_one_object_are_one_mode():
     a, b = [0] * 10 + [1] * 10, [0] * 11 + [1] * 9
     assert len(fc.consensus([a] * 5 + [b] * 5, 2).modes) == 1
