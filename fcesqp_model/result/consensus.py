@@ -89,8 +89,8 @@ class Consensus(Fit):
         *sizes, last = (str(len(mode.members)) for mode in self.modes)
         return [
             *self.notes,
-            f"The members with {self.n_clusters} clusters fall into {len(self.modes)} modes, of {', '.join(sizes)} and {last}: "
-            "they found distinct solutions, and each has a consensus of its own.",
+            f"The members with {self.n_clusters} clusters fall into {len(self.modes)} modes, of "
+            f"{', '.join(sizes)} and {last}: distinct solutions, each with a consensus of its own.",
         ]
 
     def numbered_like(self, other: Consensus) -> Consensus:
