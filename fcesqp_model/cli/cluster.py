@@ -63,6 +63,7 @@ def run(args: argparse.Namespace) -> int:
     maker = EnsembleMaker(recipe, args.jobs)
     ensemble = maker.fit(table, validated(None, table, reset=True, gaps=True), args.seed)
     describe_features(table[maker.columns.names])
+    del table  # the ensemble has what it needs of it
     classes, groups = labels.get(args.classes), labels.get(args.groups)
     return job.solve_and_emit(ensemble, args, inputs, keywords, classes, groups)
 
@@ -79,7 +80,7 @@ def add_table_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="COLUMN",
-        help="a column that is not a feature; may be repeated",
+        help="a column that is not a feature, or a pattern such as 'note*'; may be repeated",
     )
     common.add_classes_argument(parser)
 
@@ -92,12 +93,15 @@ def table_paths(args: argparse.Namespace) -> list[str]:
 def read_table(args: argparse.Namespace) -> tuple[pd.DataFrame, dict[str, pd.Series]]:
     """The table without the columns that are no features, and any classes and groups by source."""
     from ..files import read_classes, read_features
+    from ..files.selection import Selection
     from ..files.table import find_column
 
     sources = common.label_sources(args)
     unchecked = [*args.ignore, *sources]
     table = read_features(args.data, unchecked=unchecked, **common.layout_keywords(args))
-    left_out = [table.columns[find_column(table, name)] for name in args.ignore]
+    selection = Selection.of(None, args.ignore)
+    selection.check_used([[str(name)] for name in table.columns])
+    left_out = [name for name in table.columns if selection.ignores([str(name)])]
     labels = {}
     for source in sources:
         if source in map(str, table.columns) or not Path(source).is_file():
@@ -113,11 +117,18 @@ def describe_features(features: pd.DataFrame) -> None:
     from ..clusterers.columns import listed
 
     print(f"Features: {listed(features.columns)}.", file=sys.stderr)
-    few = min(30, len(features) // 4)
-    whole = features.loc[:, ~(features.astype(float) % 1 > 0).any()]
-    codes = whole.columns[whole.nunique() <= max(2, few)]
-    if len(codes):
+    few = max(2, min(30, len(features) // 4))
+    codes = [name for name, column in features.items() if _has_few_whole_values(column, few)]
+    if codes:
         print(
             f"Few whole values in {listed(codes[::-1])}: true classes belong in --classes.",
             file=sys.stderr,
         )
+
+
+def _has_few_whole_values(column: pd.Series, few: int) -> bool:
+    """The first rows rule out most measurements, without a pass over the rest."""
+    return all(
+        not (part.astype(float) % 1 > 0).any() and part.nunique() <= few
+        for part in (column.head(1000), column)
+    )

@@ -87,10 +87,14 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
 
         def predict_block(start: int) -> None:
             rows = slice(start, start + _PREDICT_BLOCK)
-            membership[rows] = self._memberships(self._distances(X[rows].T.copy())).T
+            membership[rows] = self.block_memberships(X[rows])
 
         thread_map(predict_block, range(0, len(X), _PREDICT_BLOCK))
         return membership
+
+    def block_memberships(self, X: np.ndarray) -> np.ndarray:
+        """`predict_proba` for a few rows of float64 that have been checked, on this thread."""
+        return self._memberships(self._distances(X.T.copy())).T
 
     def predict(self, X: Any) -> np.ndarray:
         """The strongest cluster of each new object."""
@@ -170,6 +174,11 @@ class KernelFuzzyCMeans(FuzzyCMeans):
 
     def _log_kernel(self, points: np.ndarray) -> np.ndarray:
         return squared_distances(points, self.cluster_centers_) / -(self.sigma_**2)
+
+
+def safe_fuzzifier(n_features: int) -> float:
+    """1 + 2/D, at most 2. All of FCM's centres can merge once m reaches D/(D − 2)."""
+    return min(2.0, 1 + 2 / n_features)
 
 
 def check_above(value: Any, name: str, bound: float) -> float:

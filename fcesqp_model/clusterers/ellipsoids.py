@@ -9,6 +9,7 @@ from scipy.special import softmax
 
 from ..errors import InputError
 from .cmeans import FuzzyCMeans
+from .kernels import whitened_distances
 
 _SHRINKAGE = 1e-6
 _MAX_CONDITION = 1e10
@@ -39,16 +40,13 @@ class _Ellipsoids(FuzzyCMeans):
         variances = (1 - _SHRINKAGE) * variances + _SHRINKAGE * self._mean_variance
         variances = np.maximum(variances, variances[:, -1:] / _MAX_CONDITION)
         self._log_determinants = np.log(variances).sum(axis=1)[:, None]
-        self._whiteners = axes.mT / np.sqrt(variances)[:, :, None]
+        # A rotation makes each whitener triangular, which halves the work of applying it.
+        self._whiteners = np.linalg.qr(axes.mT / np.sqrt(variances)[:, :, None]).R
 
     def _mahalanobis(self, points: np.ndarray) -> np.ndarray:
         """M_ik = (x_i − v_k)ᵀ F_k⁻¹ (x_i − v_k)."""
-        points, centres = points[self._features], self.cluster_centers_[:, self._features]
-        squares = np.empty((len(centres), points.shape[1]))
-        for k, whitener in enumerate(self._whiteners):
-            whitened = whitener @ (points - centres[k, :, None])
-            np.einsum("fi,fi->i", whitened, whitened, out=squares[k])
-        return squares
+        centres = self.cluster_centers_.take(self._features, axis=1)
+        return whitened_distances(points[self._features], centres, self._whiteners)
 
     @property
     def precisions_(self) -> np.ndarray:

@@ -20,6 +20,8 @@ from .columns import Columns, check_magnitude, column_names, validated
 from .members import FittedMember, configured
 from .recipe import Recipe
 
+_MAX_STORED, _STORED_PER_FEATURE = 25_000_000, 10
+
 
 def make_ensemble(
     X: Any,
@@ -102,8 +104,11 @@ class EnsembleMaker:
         features /= self._scale
 
     def _ensemble(self, X: Any, features: np.ndarray, blank: np.ndarray) -> Ensemble:
+        # Deferred memberships are computed again in each pass, which pays only on few features.
+        n_memberships = len(features) * sum(member.deferrable for member in self._members)
+        defer = n_memberships > max(_MAX_STORED, _STORED_PER_FEATURE * features.size)
         members = self._map(
-            lambda m: m.predict(features, blank), self._members, "Labelling objects"
+            lambda m: m.predict(features, blank, defer), self._members, "Labelling objects"
         )
         index = X.index if isinstance(X, pd.DataFrame) else None
         return Ensemble(members, index=index, algorithms=self._algorithms)

@@ -32,6 +32,29 @@ def squared_distances(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
 
 
 @kernel
+def whitened_distances(points: np.ndarray, centres: np.ndarray, factors: np.ndarray) -> np.ndarray:
+    """‖T_k (x_i − v_k)‖², for the upper triangular matrices T_k in ``factors``."""
+    n_features, n_objects = points.shape
+    distances = np.zeros((len(centres), n_objects))
+    offsets, row = np.empty((n_features, _BLOCK)), np.empty(_BLOCK)
+    for start in range(0, n_objects, _BLOCK):
+        for k in range(len(centres)):
+            total = distances[k, start : start + _BLOCK]
+            for r in range(n_features - 1, -1, -1):
+                x, v, t = points[r, start : start + _BLOCK], centres[k, r], factors[k, r, r]
+                for i in range(len(total)):
+                    offsets[r, i] = x[i] - v
+                    row[i] = t * (x[i] - v)
+                for f in range(r + 1, n_features):
+                    t = factors[k, r, f]
+                    for i in range(len(total)):
+                        row[i] += t * offsets[f, i]
+                for i in range(len(total)):
+                    total[i] += row[i] * row[i]
+    return distances
+
+
+@kernel
 def power(values: np.ndarray, exponent: float) -> np.ndarray:
     """``values ** exponent`` for values in [0, 1]; ``values`` itself at exponent 1.
 

@@ -12,6 +12,7 @@ from .._support.arguments import check_choice
 from ..ensemble import Member
 from ..errors import InputError
 from .cmeans import FuzzyCMeans, KernelFuzzyCMeans
+from .deferred import DeferredMember
 from .ellipsoids import GathGeva, GustafsonKessel
 
 FUZZY_ALGORITHMS = {
@@ -74,8 +75,17 @@ class FittedMember:
         neighbours = None if predicts else NearestNeighbors(n_neighbors=1).fit(sample)
         return cls(name, clusterer, labels, neighbours)
 
-    def predict(self, features: np.ndarray, blank: np.ndarray) -> Member:
+    @property
+    def deferrable(self) -> int:
+        """How many memberships of each object `predict` can leave uncomputed."""
+        is_ours = type(self.clusterer) in FUZZY_ALGORITHMS.values()
+        return self.clusterer.n_clusters if is_ours else 0
+
+    def predict(self, features: np.ndarray, blank: np.ndarray, defer: bool) -> Member:
         """The member on these objects. Noise and ``blank`` rows are not placed."""
+        if defer and self.deferrable:
+            clusters = tuple(range(self.deferrable))
+            return DeferredMember(self.name, clusters, self.clusterer, features, blank)
         if hasattr(self.clusterer, "predict_proba"):
             membership = np.ascontiguousarray(self.clusterer.predict_proba(features), np.float64)
             membership[blank] = 0

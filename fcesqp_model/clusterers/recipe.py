@@ -10,6 +10,7 @@ import numpy as np
 from .._support.arguments import check_choice, check_count, check_n_clusters
 from .._support.limits import MAX_CONSENSUS_CLUSTERS, MAX_MEMBERS, MAX_MEMBERSHIPS, check_limit
 from ..errors import InputError
+from .cmeans import safe_fuzzifier
 from .members import template
 
 _SAMPLE_SIZE = 10_000
@@ -73,8 +74,7 @@ class Recipe:
         """The algorithms to use in turn, each as its name and an unfitted clusterer."""
         members, options = ["fcm", "kmeans"], {}
         if not self.is_paper:
-            # All of FCM's centres can merge once m reaches D/(D − 2), so m stays below that.
-            options = {"fuzzifier": min(2.0, 1 + 2 / n_features), "max_iter": _MAX_ITER}
+            options = {"fuzzifier": safe_fuzzifier(n_features), "max_iter": _MAX_ITER}
             if n_features <= _MAX_COVARIANCE_FEATURES:
                 members.append("gk")
         return [template(member, options) for member in self.members or members]

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -193,3 +195,20 @@ def test_gaps_take_the_median_and_a_blank_row_is_not_placed():
 def test_bad_input_is_refused_by_name(X, options, cause):
     with pytest.raises(fc.InputError, match=cause):
         fc.make_ensemble(X, **options)
+
+
+def test_deferred_members_equal_stored_ones_and_a_consensus_never_stores_them(monkeypatch):
+    X = make_blobs(40_000, centers=CORNERS, random_state=0)[0]
+    X[7] = np.nan
+    options = {"members": ["fcm", "gk", "kmeans"], "n_members": 6, "k_range": (6, 8)}
+    with pytest.warns(fc.FcesqpWarning, match="missing"):
+        stored = fc.make_ensemble(X, **options)
+        monkeypatch.setattr("fcesqp_model.clusterers.generate._MAX_STORED", 0)
+        deferred = fc.make_ensemble(X, **options)
+    results = [fc.consensus(ensemble, 3, solver="native") for ensemble in (stored, deferred)]
+    np.testing.assert_allclose(results[0].membership, results[1].membership, atol=1e-6)
+    pd.testing.assert_frame_equal(results[0].member_table(), results[1].member_table())
+    held = ["values" in vars(member) for member in deferred.members]
+    assert held[1:] == [False, True, False, False, True]
+    assert same(stored, pickle.loads(pickle.dumps(deferred)), 1e-12)
+    assert fc.Ensemble({"renamed": deferred.members[1]}).members[0].labels[7] == -1
