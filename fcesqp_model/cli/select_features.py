@@ -21,8 +21,8 @@ _COUNTS = {
     "n_clusters": (None, "fix the number of clusters (default: search it)"),
     "max_clusters": (10, "the most clusters to try (default: 10)"),
     "min_features": (2, "the fewest features in a solution (default: 2)"),
-    "population": (200, "solutions in each generation (default: 200)"),
-    "generations": (200, "the length of the search (default: 200)"),
+    "population": (None, "solutions in each generation (default: 100; 200 for Xie-Beni)"),
+    "generations": (None, "the length of the search (default: 50; 200 for Xie-Beni)"),
 }
 
 
@@ -34,9 +34,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         group.add_argument(*flags, type=int, default=default, metavar="N", help=text)
     group.add_argument(
         "--index-on",
-        choices=("selected", "all"),
-        default="selected",
-        help="judge clusters on the selected features, or on the whole table (default: selected)",
+        choices=("relevant", "selected", "all"),
+        default="relevant",
+        help="judge clusters by the WB index on the features that are not noise (the default), or "
+        "by the Xie-Beni index on the selected features (the paper's objective) or on all",
     )
     group.add_argument("--seed", type=int, default=0, help="the random seed (default: 0)")
     group = parser.add_argument_group("output")
@@ -52,6 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from ..clusterers.columns import listed
     from ..files import atomic_output
     from ..metrics import adjusted_rand
     from ..nsga import NSGAFuzzyCMeans
@@ -63,9 +65,11 @@ def run(args: argparse.Namespace) -> int:
     counts = {name: getattr(args, name) for name in _COUNTS}
     search = NSGAFuzzyCMeans(**counts, index_on=args.index_on, random_state=args.seed).fit(table)
     describe_features(table[search.features_])
+    if search.noise_features_:
+        print(f"Left out as noise: {listed(search.noise_features_)}.", file=sys.stderr)
     pareto = search.pareto_table()
     if classes is not None:
-        pareto.insert(4, "ari", [adjusted_rand(classes, s.labels) for s in search.pareto_])
+        pareto.insert(5, "ari", [adjusted_rand(classes, s.labels) for s in search.pareto_])
     if args.plot:
         with atomic_output(args.plot, inputs) as draft:
             search.plot().savefig(draft, dpi=150)
@@ -75,7 +79,7 @@ def run(args: argparse.Namespace) -> int:
     best = search.best_
     print(
         f"Solutions on the Pareto set: {len(pareto)}. Picked: K = {best.n_clusters} with "
-        f"{best.n_features} of {len(search.features_)} features, Xie-Beni {best.xie_beni:.3g}.",
+        f"{best.n_features} of {len(search.features_)} features.",
         file=sys.stderr,
     )
     return 0

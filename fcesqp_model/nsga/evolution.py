@@ -7,9 +7,11 @@ from pymoo.algorithms.moo.nsga2 import NSGA2
 from pymoo.core.problem import Problem
 from pymoo.operators.crossover.sbx import SBX
 from pymoo.operators.mutation.pm import PM
+from pymoo.operators.sampling.rnd import FloatRandomSampling
 from pymoo.optimize import minimize
 
 from .._support.progress import progress_bar
+from ..clusterers.cmeans import safe_fuzzifier
 from .fitness import INFEASIBLE, Fitness, decode_weights
 
 _FUZZIFIERS = (1.01, 5.0)
@@ -33,6 +35,20 @@ class _Selection(Problem):
         n_clusters = np.minimum(genes[:, 0].astype(int), max(self.fitness.starts))
         return n_clusters, genes[:, 1], decode_weights(genes[:, 2:])
 
+    def guesses(self, population: int) -> np.ndarray:
+        """For each K, the features that best separate its start: all, then fewer and fewer."""
+        points, starts = self.fitness.points, self.fitness.starts
+        genes = np.empty((population, self.n_var))
+        for first, (k, start) in enumerate(starts.items()):
+            between = ((points @ start.T) ** 2 / np.maximum(start.sum(axis=1), 1)).sum(axis=1)
+            ranks = np.argsort(-between).argsort()
+            rows = genes[first :: len(starts)]
+            counts = np.geomspace(len(points), self.min_features, len(rows)).round()
+            rows[:, 0] = k + 0.5
+            rows[:, 1] = np.clip([safe_fuzzifier(count) for count in counts], *_FUZZIFIERS)
+            rows[:, 2:] = np.where(ranks < counts[:, None], 0.75, -0.1)
+        return genes
+
     def _evaluate(self, genes: np.ndarray, out: dict[str, Any], *_: Any, **__: Any) -> None:
         n_clusters, fuzzifiers, weights = self.decode(genes)
         n_features = np.count_nonzero(weights, axis=1)
@@ -44,6 +60,7 @@ class _Selection(Problem):
 def evolve(
     fitness: Fitness,
     *,
+    guided: bool,
     min_features: int,
     population: int,
     generations: int,
@@ -51,10 +68,14 @@ def evolve(
     seed: int,
     progress: bool,
 ) -> list[tuple[int, float, np.ndarray]]:
-    """K, m and the weights of each feasible Pareto point, by rising feature count."""
+    """K, m and the weights of each feasible Pareto point, by rising feature count.
+
+    A ``guided`` search begins with informed guesses, and any other at random, as in the paper.
+    """
     problem = _Selection(fitness, min_features)
     algorithm = NSGA2(
         pop_size=population,
+        sampling=problem.guesses(population) if guided else FloatRandomSampling(),
         crossover=SBX(prob=0.8, eta=15),
         mutation=PM(prob=1.0, prob_var=0.1, eta=20) if mutate_genes else PM(prob=0.1, eta=20),
         eliminate_duplicates=False,

@@ -1,4 +1,4 @@
-"""Scoring chromosomes: weighted FCM from a fixed start, then the Xie-Beni index (Eqs. 1-5)."""
+"""Scoring chromosomes: weighted FCM from a fixed start, then a validity index (Eqs. 1-5)."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -26,11 +26,12 @@ def decode_weights(genes: np.ndarray) -> np.ndarray:
 
 
 class Index(NamedTuple):
-    """Which form of the Xie-Beni index to take."""
+    """Which validity index to take, and in which form."""
 
     plain: bool  # plain distances, not their squares
     exponent_is_m: bool  # memberships raised to m, not to 2
     on_all: bool  # measured on all features, not on the weighted ones
+    wb: bool = False  # the WB index, not Xie-Beni's
 
 
 @dataclass(frozen=True)
@@ -98,14 +99,20 @@ def _solve(
             break
     mass = power(membership, fuzzifier if index.exponent_is_m else 2.0)
     if not index.on_all:
-        return _xie_beni(weighted, mass, centres, index.plain), membership, centres
+        return _validity(weighted, mass, centres, index), membership, centres
     whole_centres = np.zeros((len(start), len(points)))
     move_centres(points, mass, whole_centres)
-    return _xie_beni(points, mass, whole_centres, index.plain), membership, centres
+    return _validity(points, mass, whole_centres, index), membership, centres
 
 
 @kernel
-def _xie_beni(points: np.ndarray, mass: np.ndarray, centres: np.ndarray, plain: bool) -> float:
+def _validity(points: np.ndarray, mass: np.ndarray, centres: np.ndarray, index: Index) -> float:
+    """Xie-Beni's W / (M min ‖v_k − v_t‖²), or the WB index K^(1 + 1/D) W / B.
+
+    W = Σ mass_ik ‖x_i − v_k‖² is the scatter within clusters, and B = Σ mass_ik ‖v_k − v̄‖² that
+    between them. Merely cutting a cloud into K parts divides W by about K^(2/D). The usual WB
+    index, K W / B, does not outweigh that on one or two features, hence the larger power of K.
+    """
     gaps, separation = squared_distances(centres.T.copy(), centres), np.inf
     for k in range(len(centres)):
         for other in range(k):
@@ -113,6 +120,19 @@ def _xie_beni(points: np.ndarray, mass: np.ndarray, centres: np.ndarray, plain: 
     if separation < _MIN_SEPARATION:
         return INFEASIBLE
     distances = squared_distances(points, centres)
-    if plain:
-        distances, separation = np.sqrt(distances), np.sqrt(separation)
-    return np.sum(mass * distances) / (points.shape[1] * separation)  # Eqs. 3 and 5
+    if index.plain:
+        distances, gaps, separation = np.sqrt(distances), np.sqrt(gaps), np.sqrt(separation)
+    within, sizes = 0.0, np.zeros(len(centres))
+    for k in range(len(centres)):
+        size = 0.0
+        for i in range(points.shape[1]):
+            within += mass[k, i] * distances[k, i]  # Eq. 3
+            size += mass[k, i]
+        sizes[k] = size
+    if not index.wb:
+        return within / (points.shape[1] * separation)  # Eq. 5
+    between = 0.0
+    for k in range(len(centres)):
+        for other in range(k):
+            between += sizes[k] * sizes[other] * gaps[k, other]
+    return len(centres) ** (1 + 1 / len(points)) * within * sizes.sum() / between

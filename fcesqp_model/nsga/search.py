@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -12,20 +13,19 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._support.arguments import Seed, as_generator, check_choice, check_count, check_n_clusters
 from .._support.limits import check_limit
-from ..clusterers import FuzzyCMeans
 from ..clusterers.columns import Columns, column_names, validated
-from ..clusterers.kernels import memberships, squared_distances
 from ..errors import InputError, require
 from .fitness import Fitness, Index
 from .pareto import ParetoSolution, plot_pareto
+from .space import Space, first_memberships, weighted_memberships
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_STARTS_TRIED = 10
+_SAMPLE_SIZE, _SAMPLE_PER_CLUSTER = 2000, 50
 _MAX_POPULATION = 10_000  # sorting compares every pair
 _READINGS = {
-    "index_on": ("selected", "all"),
+    "index_on": ("relevant", "selected", "all"),
     "distance": ("squared", "plain"),
     "exponent": ("two", "fuzzifier"),
     "scaling": ("feature", "table"),
@@ -35,25 +35,28 @@ _READINGS = {
 
 
 class NSGAFuzzyCMeans(ClusterMixin, BaseEstimator):
-    """Minimise the number of features and the Xie-Beni index, over K, m and feature weights.
+    """Minimise the number of features and a validity index, over K, m and feature weights.
 
     After Di Nuovo, Palesi and Catania. The paper leaves several points open, so the encoding and
     the arguments from ``min_features`` to ``mutation`` are a reconstruction. Needs the ``nsga``
-    extra.
+    extra. A table of more than 2,000 rows is searched on a sample, and then labelled in full.
 
     Args:
         n_clusters: K, or None to search it from 2 to ``max_clusters``.
         max_clusters: The largest K searched; never more than half the distinct objects.
-        population, generations: The size and length of the search.
-        min_features: The fewest features in a solution, or all if there are fewer. Alone, a
-            feature with K distinct values has a perfect index.
-        index_on: Measure the index on the "selected", weighted features, as the paper does, to
-            find the few that cluster best. Or on "all" of them, our addition, to find the few
-            that best stand for the whole table.
+        population, generations: The size and length of the search. By default 100 and 50, or under
+            the Xie-Beni index the paper's 200 and 200.
+        min_features: The fewest features in a solution, or all searched if there are fewer.
+            Alone, a feature with K distinct values has a perfect index.
+        index_on: "relevant" leaves out the features that are noise, and minimises the WB index on
+            all the others. "selected" is the paper's objective, the Xie-Beni index on a solution's
+            own weighted features, which tends to end at ``min_features`` whatever the data.
+            "all" is the Xie-Beni index on every feature.
         distance: The index takes "squared" distances, as FCM does, or "plain" ones, as printed.
         exponent: The index raises memberships to "two", or as printed to the "fuzzifier", which
             rewards the largest m.
-        scaling: Divide by the largest absolute value of each "feature", or of the whole "table".
+        scaling: Divide each "feature" by its own size, or the whole "table" by the largest. Size
+            is the standard deviation, or under the Xie-Beni index the largest absolute value.
         start: Of ten FCM runs for each K, every evaluation starts from the one with the "lowest"
             objective or, as printed, the "highest". "hardened" is the labels of the lowest: on
             many features its memberships are so flat that FCM would stop at once.
@@ -65,7 +68,8 @@ class NSGAFuzzyCMeans(ClusterMixin, BaseEstimator):
         pareto_: The `ParetoSolution` list, by rising feature count. It is a valid ensemble.
         best_: The solution picked without labels: the one with the lowest index.
         labels_, membership_: Those of ``best_``.
-        features_: The names, or for an array the numbers, of the columns that were searched.
+        features_: The names, or for an array the numbers, of the columns that are features.
+        noise_features_: Those of them that were left out of the search as noise.
     """
 
     def __init__(
@@ -73,10 +77,10 @@ class NSGAFuzzyCMeans(ClusterMixin, BaseEstimator):
         n_clusters: int | None = None,
         *,
         max_clusters: int = 10,
-        population: int = 200,
-        generations: int = 200,
+        population: int | None = None,
+        generations: int | None = None,
         min_features: int = 2,
-        index_on: str = "selected",
+        index_on: str = "relevant",
         distance: str = "squared",
         exponent: str = "two",
         scaling: str = "feature",
@@ -104,28 +108,39 @@ class NSGAFuzzyCMeans(ClusterMixin, BaseEstimator):
         require("pymoo", "nsga")
         from .evolution import evolve
 
-        for name, choices in _READINGS.items():
-            check_choice(getattr(self, name), name, choices)
-        check_count(self.min_features, "min_features")
-        population = check_count(self.population, "population", minimum=2)
-        check_limit(population, _MAX_POPULATION, "solutions in the population", "ask for fewer")
-        check_count(self.generations, "generations")
+        population, generations = self._checked_budget()
         rng = as_generator(self.random_state)
         values = validated(self, X, reset=True, gaps=True)
         self._columns = Columns.choose(values, column_names(X, values))
         features = self._features(values)
-        self._scale = np.abs(features).max(axis=0 if self.scaling == "feature" else None)
-        features /= self._scale
-        starts = {k: self._first_memberships(features, k, rng) for k in self._counts(features)}
-        index = Index(
-            self.distance == "plain", self.exponent == "fuzzifier", self.index_on == "all"
+        rows = self._sample(len(features), rng)
+        guided, one_unit = self.index_on == "relevant", self.scaling == "table"
+        if guided:
+            with_gaps = values[rows][:, self._columns.kept]
+            self._space = Space.of_relevant(features, with_gaps, one_unit, rng)
+        else:
+            self._space = Space.by_maximum(features, one_unit)
+        points = self._space.points(features)
+        sample = np.ascontiguousarray(points[:, rows])
+        fitness = Fitness(
+            sample,
+            {
+                k: first_memberships(sample, k, self.start, guided, rng)
+                for k in self._counts(sample)
+            },
+            Index(
+                plain=self.distance == "plain",
+                exponent_is_m=self.exponent == "fuzzifier",
+                on_all=self.index_on != "selected",
+                wb=guided,
+            ),
         )
-        fitness = Fitness(features.T.copy(), starts, index)
         front = evolve(
             fitness,
-            min_features=min(self.min_features, features.shape[1]),
+            guided=guided,
+            min_features=min(self.min_features, len(points)),
             population=population,
-            generations=self.generations,
+            generations=generations,
             mutate_genes=self.mutation == "gene",
             seed=int(rng.integers(2**31)),
             progress=self.progress,
@@ -135,10 +150,11 @@ class NSGAFuzzyCMeans(ClusterMixin, BaseEstimator):
                 "no solution had both enough features and distinct centres: "
                 "lower min_features or n_clusters, or search longer"
             )
-        self.pareto_ = [self._solution(fitness, *point) for point in front]
+        self.pareto_ = [self._solution(fitness, points, *genes) for genes in front]
         self.best_ = self.pareto_[-1]  # along a Pareto set, more features mean a lower index
         self._centres = fitness.solve(*front[-1])[2]
         self.features_ = self._columns.names.tolist()
+        self.noise_features_ = self._columns.names.delete(self._space.searched).tolist()
         self.membership_, self.labels_ = self.best_.membership, self.best_.labels
         return self
 
@@ -146,9 +162,9 @@ class NSGAFuzzyCMeans(ClusterMixin, BaseEstimator):
         """The memberships of new objects in the clusters of ``best_``."""
         check_is_fitted(self)
         features = self._features(validated(self, X, reset=False, gaps=True))
-        weights = self.best_.weights[self._columns.kept]
-        points = (features / self._scale * weights)[:, weights > 0].T.copy()
-        return memberships(squared_distances(points, self._centres), self.best_.fuzzifier).T
+        points = self._space.points(features)
+        weights = self.best_.weights[self._columns.kept[self._space.searched]]
+        return weighted_memberships(points, weights, self._centres, self.best_.fuzzifier)
 
     def predict(self, X: Any) -> np.ndarray:
         """The strongest cluster of each new object."""
@@ -157,7 +173,7 @@ class NSGAFuzzyCMeans(ClusterMixin, BaseEstimator):
     def pareto_table(self) -> pd.DataFrame:
         """A row for each Pareto solution, with the names of its features, heaviest first."""
         check_is_fitted(self)
-        fields = ("n_clusters", "n_features", "fuzzifier", "xie_beni")
+        fields = ("n_clusters", "n_features", "fuzzifier", "xie_beni", "wb_index")
         table = pd.DataFrame({name: [getattr(s, name) for s in self.pareto_] for name in fields})
         table["picked"] = [solution is self.best_ for solution in self.pareto_]
         table["features"] = [", ".join(map(str, s.features)) for s in self.pareto_]
@@ -166,12 +182,26 @@ class NSGAFuzzyCMeans(ClusterMixin, BaseEstimator):
     def plot(self) -> Figure:
         """The Pareto set, with the picked solution ringed."""
         check_is_fitted(self)
-        return plot_pareto(self.pareto_, self.best_)
+        index = "wb_index" if self.index_on == "relevant" else "xie_beni"
+        return plot_pareto(self.pareto_, self.best_, index)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+    def _checked_budget(self) -> tuple[int, int]:
+        """The population and the generations, once all options are checked."""
+        for name, choices in _READINGS.items():
+            check_choice(getattr(self, name), name, choices)
+        check_count(self.min_features, "min_features")
+        population, generations = (100, 50) if self.index_on == "relevant" else (200, 200)
+        if self.population is not None:
+            population = check_count(self.population, "population", minimum=2)
+        if self.generations is not None:
+            generations = check_count(self.generations, "generations")
+        check_limit(population, _MAX_POPULATION, "solutions in the population", "ask for fewer")
+        return population, generations
 
     def _features(self, values: np.ndarray) -> np.ndarray:
         features, blank = self._columns.features(values)
@@ -179,38 +209,39 @@ class NSGAFuzzyCMeans(ClusterMixin, BaseEstimator):
             raise InputError(f"row {blank.argmax()} has no feature values: leave it out")
         return features
 
-    def _counts(self, features: np.ndarray) -> range:
-        """The values of K to search. With a cluster for each object, the index would be 0."""
-        if self.n_clusters is not None:
-            k = check_n_clusters(check_count(self.n_clusters, "n_clusters", 2), len(features))
-            return range(k, k + 1)
-        most = check_count(self.max_clusters, "max_clusters", minimum=2)
-        return range(2, max(2, min(most, len(np.unique(features, axis=0)) // 2)) + 1)
+    def _most_clusters(self) -> int:
+        name = "max_clusters" if self.n_clusters is None else "n_clusters"
+        return check_count(getattr(self, name), name, minimum=2)
 
-    def _first_memberships(
-        self, features: np.ndarray, n_clusters: int, rng: np.random.Generator
-    ) -> np.ndarray:
-        runs = (
-            FuzzyCMeans(n_clusters, random_state=rng).fit(features) for _ in range(_STARTS_TRIED)
-        )
-        run = (max if self.start == "highest" else min)(runs, key=lambda run: run.objective_)
-        if self.start == "hardened":
-            return (np.arange(n_clusters)[:, None] == run.labels_).astype(np.float64)
-        return run.membership_.T.copy()
+    def _sample(self, n_objects: int, rng: np.random.Generator) -> np.ndarray:
+        """The rows to search on."""
+        size = max(_SAMPLE_SIZE, _SAMPLE_PER_CLUSTER * self._most_clusters())
+        return rng.choice(n_objects, size, False) if size < n_objects else np.arange(n_objects)
+
+    def _counts(self, points: np.ndarray) -> range:
+        """The values of K to search. With a cluster for each object, the index would be 0."""
+        most = self._most_clusters()
+        if self.n_clusters is not None:
+            return range(check_n_clusters(most, points.shape[1]), most + 1)
+        return range(2, max(2, min(most, np.unique(points, axis=1).shape[1] // 2)) + 1)
 
     def _solution(
-        self, fitness: Fitness, n_clusters: int, fuzzifier: float, weights: np.ndarray
+        self, fitness: Fitness, points: np.ndarray, k: int, fuzzifier: float, weights: np.ndarray
     ) -> ParetoSolution:
-        index, membership, _ = fitness.solve(n_clusters, fuzzifier, weights)
+        (xie_beni, _, centres), (wb_index, _, _) = (
+            replace(fitness, index=fitness.index._replace(wb=wb)).solve(k, fuzzifier, weights)
+            for wb in (False, True)
+        )
         heaviest = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
         column_weights = np.zeros(self.n_features_in_)
-        column_weights[self._columns.kept] = weights
+        column_weights[self._columns.kept[self._space.searched]] = weights
         return ParetoSolution(
-            n_clusters=n_clusters,
+            n_clusters=k,
             n_features=len(heaviest),
             fuzzifier=fuzzifier,
-            xie_beni=index,
-            features=tuple(self._columns.names[heaviest]),
+            xie_beni=xie_beni,
+            wb_index=wb_index,
+            features=tuple(self._columns.names[self._space.searched[heaviest]]),
             weights=column_weights,
-            membership=membership.T.copy(),
+            membership=weighted_memberships(points, weights, centres, fuzzifier),
         )

@@ -83,6 +83,14 @@ def test_bad_input_exits_with_one_line(run, command, cause):
     assert (out, err.count("\n")) == ("", 1)
 
 
+def test_select_features_names_the_noise_that_it_left_out(run):
+    pytest.importorskip("pymoo")
+    noise = np.random.default_rng(1).random(150)
+    out, err = run("select-features iris.csv --ignore note*", dice=noise, note1="x", note2="y")
+    assert "Left out as noise: column 'dice'." in err
+    assert "dice" not in out
+
+
 def test_select_features_writes_the_set_a_plot_and_an_ensemble(run):
     pytest.importorskip("pymoo")
     out, _ = run(f"{SELECT} --classes kind --plot front.png --ensemble set.csv", kind=IRIS.target)

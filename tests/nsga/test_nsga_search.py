@@ -6,8 +6,10 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.cluster import KMeans
 from sklearn.datasets import load_wine, make_blobs
 from sklearn.metrics import adjusted_rand_score
+from sklearn.preprocessing import scale
 
 import fcesqp_model as fc
 from fcesqp_model.clusterers import FuzzyCMeans
@@ -18,7 +20,7 @@ pytest.importorskip("pymoo")
 SHORT = {"population": 30, "generations": 25}
 POINTS = np.random.default_rng(0).random((6, 40))
 STARTS = {k: np.random.default_rng(k).dirichlet(np.ones(k), 40).T.copy() for k in (2, 3, 4)}
-indices = st.builds(Index, st.booleans(), st.booleans(), st.booleans())
+indices = st.builds(Index, st.booleans(), st.booleans(), st.booleans(), st.just(False))
 
 
 @pytest.fixture(scope="module")
@@ -47,6 +49,16 @@ def test_the_index_is_that_of_the_equations(index, k, m):
     np.testing.assert_allclose(membership.T, fcm.membership_, atol=1e-9)
 
 
+@given(k=st.integers(2, 4), m=st.floats(1.01, 2))
+def test_the_wb_index_is_that_of_its_formula(k, m):
+    fitness = Fitness(POINTS, STARTS, Index(False, False, on_all=True, wb=True))
+    value, membership, _ = fitness.solve(k, m, np.array([1, 0, 0.5, 0.2, 0, 0.9]))
+    X, mass = POINTS.T, membership**2
+    within = sum(w.sum() * np.trace(np.cov(POINTS, aweights=w, ddof=0)) for w in mass)
+    total = mass.sum(axis=0) @ (X - np.average(X, axis=0, weights=mass.sum(axis=0))) ** 2
+    assert value == pytest.approx(k ** (7 / 6) * within / (total.sum() - within), rel=1e-5)
+
+
 @given(index=indices, seed=st.integers(0, 99), factor=st.floats(0.01, 100))
 def test_a_population_scores_as_its_members_do_at_any_scale_of_weights(index, seed, factor):
     rng, fitness = np.random.default_rng(seed), Fitness(POINTS, STARTS, index)
@@ -67,16 +79,60 @@ def test_coincident_centres_are_infeasible():
         fc.NSGAFuzzyCMeans(4, **SHORT).fit(np.tile([[0, 1], [1, 0]], (5, 1)))
 
 
-def test_the_features_that_hold_the_clusters_are_found_among_noise():
+@pytest.mark.parametrize("index_on", ["relevant", "selected"])
+def test_the_features_that_hold_the_clusters_are_found_among_noise(index_on):
     signal, classes = make_blobs(90, centers=[[0, 0], [6, 6]], cluster_std=0.5, random_state=0)
     noise = np.random.default_rng(0).uniform(-5, 5, (90, 8))
     X = pd.DataFrame(np.hstack([noise, signal]), columns=list("abcdefghxy"))
     X.insert(0, "id", range(90))
     with pytest.warns(fc.FcesqpWarning, match="'id'"):
-        best = fc.NSGAFuzzyCMeans(**SHORT).fit(X).best_
+        best = fc.NSGAFuzzyCMeans(index_on=index_on, **SHORT).fit(X).best_
     assert best.n_clusters == 2
     assert best.features[0] == X.columns[best.weights.argmax()] in ("x", "y")
     assert adjusted_rand_score(classes, best.labels) == 1
+
+
+@pytest.mark.parametrize("n_clusters", [3, None])
+@pytest.mark.parametrize("n_noise", [0, 26])
+def test_the_default_matches_kmeans_on_the_real_features(wine, n_clusters, n_noise):
+    X = np.hstack([wine.data, np.random.default_rng(1).random((178, n_noise))])
+    search = fc.NSGAFuzzyCMeans(n_clusters).fit(X)
+    kmeans = KMeans(3, n_init=10, random_state=0).fit_predict(scale(wine.data))
+    ours, theirs = (adjusted_rand_score(wine.target, found) for found in (search.labels_, kmeans))
+    assert ours > theirs - 0.05
+    assert search.noise_features_ == list(range(13, 13 + n_noise))
+    table = search.pareto_table()
+    assert len(table) >= 4 and (np.diff(table.wb_index) < 0).all()
+    assert search.plot().axes[0].collections[0].get_offsets()[:, 0].tolist() == [*table.wb_index]
+
+
+@pytest.mark.parametrize("centres", [[[0], [7]], [[0, 0], [0, 6], [6, 0], [6, 6]]])
+def test_k_is_found_on_few_uncorrelated_features_among_discrete_noise(centres):
+    signal, classes = make_blobs(240, centers=centres, random_state=0)
+    X = np.hstack([np.random.default_rng(1).integers(2, size=(240, 4)), signal])
+    best = fc.NSGAFuzzyCMeans(**SHORT).fit(X).best_
+    assert (best.n_clusters, min(best.features)) == (len(centres), 4)
+    assert adjusted_rand_score(classes, best.labels) > 0.95
+
+
+def test_a_table_of_noise_is_searched_whole_with_a_warning():
+    with pytest.warns(fc.FcesqpWarning, match="no clusters"):
+        assert fc.NSGAFuzzyCMeans(2, **SHORT).fit(POINTS.T).noise_features_ == []
+
+
+def test_the_default_does_not_depend_on_units_or_origins(wine):
+    moved = wine.data * 10.0 ** np.arange(-6, 7) + 10.0 ** np.arange(-3, 10)
+    moved["ash"] *= 1e-200
+    first, second = (fc.NSGAFuzzyCMeans(**SHORT).fit(X) for X in (wine.data, moved))
+    np.testing.assert_allclose(first.membership_, second.membership_, atol=1e-6)
+
+
+def test_a_long_sorted_table_is_searched_on_a_sample_and_labelled_whole():
+    X, classes = make_blobs(9000, centers=[[0, 0], [9, 0], [0, 9]], shuffle=False, random_state=0)
+    X = np.column_stack([np.random.default_rng(1).random(9000), X])
+    search = fc.NSGAFuzzyCMeans(max_clusters=4, population=10, generations=3).fit(X)
+    assert adjusted_rand_score(classes, search.labels_) > 0.99
+    np.testing.assert_allclose(search.predict_proba(X[-5:]), search.membership_[-5:])
 
 
 def test_the_set_trades_features_against_the_index(search, wine):
@@ -112,7 +168,9 @@ def test_the_seed_decides_the_result(search, wine):
 
 def test_the_printed_exponent_rewards_the_largest_fuzzifier(wine):
     printed, default = (
-        fc.NSGAFuzzyCMeans(exponent=exponent, **SHORT).fit(wine.data).best_.fuzzifier
+        fc.NSGAFuzzyCMeans(index_on="selected", exponent=exponent, **SHORT)
+        .fit(wine.data)
+        .best_.fuzzifier
         for exponent in ("fuzzifier", "two")
     )
     assert printed > 4.5 > 3 > default
