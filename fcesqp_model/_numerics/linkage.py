@@ -72,23 +72,35 @@ def _upper_triangle(similarity: Callable[[int, int], np.ndarray], n: int) -> np.
     return triangle
 
 
-@kernel
-def _position(n: int, i: int, j: int) -> int:
-    low, high = min(i, j), max(i, j)
-    return low * (2 * n - low - 3) // 2 + high - 1
-
-
-@kernel
 def _dendrogram(
     triangle: np.ndarray, sizes: np.ndarray, rule: int, tie: float
-) -> tuple[np.ndarray, ...]:
-    """The merges and their similarities, by following chains of nearest neighbours."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """The merges and their similarities."""
     n = len(sizes)
-    pairs, heights = np.empty((n - 1, 2), np.int32), np.empty(n - 1)
-    chain, length = np.empty(n, np.int64), 0
+    rows, pairs, heights = np.arange(n), np.empty((n - 1, 2), np.int32), np.empty(n - 1)
+    starts = rows * (2 * n - rows - 3) // 2 - 1  # the pair i < j is at starts[i] + j
+    _follow_chains(triangle, starts, sizes, rule, tie, rows, pairs, heights)
+    return pairs, heights
+
+
+@kernel
+def _follow_chains(
+    triangle: np.ndarray,
+    starts: np.ndarray,
+    sizes: np.ndarray,
+    rule: int,
+    tie: float,
+    chain: np.ndarray,
+    pairs: np.ndarray,
+    heights: np.ndarray,
+) -> None:
+    """Merge the two rows at the end of a ``chain`` of nearest neighbours, until one is left."""
+    n, length = len(sizes), 0
     for merge in range(n - 1):
         if length == 0:
-            chain[0], length = np.argmax(sizes > 0), 1
+            chain[0], length = 0, 1
+            while sizes[chain[0]] == 0:
+                chain[0] += 1
         while True:
             a = chain[length - 1]
             previous = chain[length - 2] if length > 1 else -1
@@ -96,7 +108,8 @@ def _dendrogram(
             b, best = previous, -np.inf
             for c in range(n):
                 if sizes[c] > 0 and c != a:
-                    score = triangle[_position(n, a, c)] - tie * (sizes[a] + sizes[c])
+                    score = triangle[starts[a] + c if a < c else starts[c] + a]
+                    score -= tie * (sizes[a] + sizes[c])
                     if score > best or (score == best and c == previous):
                         b, best = c, score
             if b == previous:
@@ -104,16 +117,16 @@ def _dendrogram(
             chain[length] = b
             length += 1
         length -= 2
-        a, b = min(a, b), max(a, b)
+        if a > b:
+            a, b = b, a
         pairs[merge, 0], pairs[merge, 1], heights[merge] = a, b, best
         share = sizes[a] / (sizes[a] + sizes[b])
         sizes[a], sizes[b] = 0.0, sizes[a] + sizes[b]
         for c in range(n):
             if sizes[c] > 0 and c != b:
-                to_a, to_b = triangle[_position(n, a, c)], triangle[_position(n, b, c)]
+                at = starts[b] + c if b < c else starts[c] + b
+                to_a, to_b = triangle[starts[a] + c if a < c else starts[c] + a], triangle[at]
                 if rule == 0:
-                    joined = to_b + share * (to_a - to_b)
-                else:
-                    joined = max(to_a, to_b) if rule == 1 else min(to_a, to_b)
-                triangle[_position(n, b, c)] = joined
-    return pairs, heights
+                    triangle[at] = to_b + share * (to_a - to_b)
+                elif (to_a > to_b) == (rule == 1):
+                    triangle[at] = to_a

@@ -54,7 +54,7 @@ def walk_eigenvalues(panel: Panel, weights: np.ndarray, count: int) -> np.ndarra
     A cluster is taken with odds e = exp(−h/θ)/√size. h is the mean entropy with which members split
     it, where the finer ones count for more, since they have the most chance to.
     """
-    incidence = panel.incidence()
+    incidence = panel.incidence
     size = incidence.T @ panel.counts
     entropy = panel.agreement.mean_split((weights * panel.sizes)[:, None])[:, 0]
     e = np.exp((entropy.min() - entropy) / _THETA) / np.sqrt(size)

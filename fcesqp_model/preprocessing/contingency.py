@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.special import xlogy
 
 from .._numerics.jit import kernel, thread_map
-from .similarity import add_contingency, cluster_edges
+from .similarity import cluster_edges
 
 PARTNERS = 24  # each member is compared with this many others, so time is linear in their number
 _CHANCE_Z = 3.5
@@ -100,13 +101,29 @@ def measure_agreement(
     steps = np.arange(1, n_members)
     steps = steps[np.minimum(steps, n_members - steps) <= n_partners // 2]
     partners = (np.arange(n_members)[:, None] + steps) % n_members
-    split, pairs = np.zeros((edges[-1], len(steps))), np.zeros((5, *partners.shape))
-    n_shares = 8 if labels.size * len(steps) > 1e7 else 1
-    thread_map(
-        lambda first: _measure(first, n_shares, labels, edges, counts, partners, split, pairs),
-        range(n_shares),
+    held, bits = np.zeros((2, edges[-1], len(steps)))
+    ratio, n_shares = np.zeros(partners.shape), 8 if labels.size * len(steps) > 1e7 else 1
+    largest = np.sort(sizes)[-2:].prod()
+
+    def tabulate(first: int) -> None:
+        table = np.zeros(largest)
+        _tabulate(first, n_shares, labels, edges, counts, partners, table, held, bits, ratio)
+
+    thread_map(tabulate, range(n_shares))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        split = np.maximum(np.log2(held) - bits / held, 0)
+    total, used, own, joint = (
+        np.add.reduceat(values, edges[:-1], dtype=np.float64)
+        for values in (held, held > 0, xlogy(held, held) / np.log(2), bits)
     )
-    return Agreement(partners, np.asarray(sizes), split, *pairs)
+    theirs = partners, np.arange(len(steps))[::-1]  # where the partner keeps the same pair
+    rank = np.maximum(np.minimum(used, used[theirs]) - 1, 0)
+    n = np.where(total > 0, total, 1)
+    entropy, joint_entropy = np.log2(n) - own / n, np.log2(n) - joint / n
+    shared = np.maximum(entropy + entropy[theirs] - joint_entropy, 0) * (rank > 0)
+    fnmi = shared / np.maximum(np.maximum(entropy, entropy[theirs]), 1e-300)
+    chi_square, freedom = total * (ratio + ratio[theirs] - 1), (used - 1) * (used[theirs] - 1)
+    return Agreement(partners, np.asarray(sizes), split, total, fnmi, chi_square, freedom, rank)
 
 
 def split_entropy(labels: np.ndarray, sizes: np.ndarray, counts: np.ndarray) -> np.ndarray:
@@ -117,68 +134,43 @@ def split_entropy(labels: np.ndarray, sizes: np.ndarray, counts: np.ndarray) -> 
 
 
 @kernel
-def _measure(
+def _tabulate(
     first: int,
     step: int,
     labels: np.ndarray,
     edges: np.ndarray,
     counts: np.ndarray,
     partners: np.ndarray,
-    split: np.ndarray,
-    pairs: np.ndarray,
+    table: np.ndarray,
+    held: np.ndarray,
+    bits: np.ndarray,
+    ratio: np.ndarray,
 ) -> None:
+    """Count each pair's ``table`` n once, and keep only sums over it.
+
+    For each cluster and partner, ``held`` gets Σ n and ``bits`` gets Σ n log₂ n. The pair's
+    ``ratio`` gets Σ n²/(row's sum · column's sum).
+    """
+    n_slots = partners.shape[1]
     for a in range(first, len(labels), step):
-        for slot in range(partners.shape[1]):
-            b, back = partners[a, slot], partners.shape[1] - 1 - slot  # a is b's partner there
+        for slot in range(n_slots):
+            b, back = partners[a, slot], n_slots - 1 - slot
             if b < a:
                 continue
-            split_a, split_b = (
-                split[edges[a] : edges[a + 1], slot],
-                split[edges[b] : edges[b + 1], back],
-            )
-            table = np.zeros((len(split_a), len(split_b)))
-            add_contingency(labels[a], labels[b], counts, table)
-            rows, columns = np.zeros(len(split_a)), np.zeros(len(split_b))
-            for p in range(len(rows)):
-                for q in range(len(columns)):
-                    rows[p] += table[p, q]
-                    columns[q] += table[p, q]
-            ratio = joint = 0.0
-            for p in range(len(rows)):
-                for q in range(len(columns)):
-                    cell = table[p, q]
-                    if cell > 0:
-                        ratio += cell * cell / (rows[p] * columns[q])
-                        bits = cell * np.log2(cell)
-                        split_a[p] += bits
-                        split_b[q] += bits
-                        joint += bits
-            total, used_a, entropy_a = _finish_entropy(split_a, rows)
-            total, used_b, entropy_b = _finish_entropy(split_b, columns)
-            rank = min(used_a, used_b) - 1.0
-            pairs[0, a, slot] = pairs[0, b, back] = total
-            if rank > 0:
-                shared = max(entropy_a + entropy_b - np.log2(total) + joint / total, 0.0)
-                pairs[1, a, slot] = pairs[1, b, back] = shared / max(entropy_a, entropy_b)
-                pairs[2, a, slot] = pairs[2, b, back] = total * (ratio - 1.0)
-                pairs[3, a, slot] = pairs[3, b, back] = (used_a - 1) * (used_b - 1)
-                pairs[4, a, slot] = pairs[4, b, back] = rank
-
-
-@kernel
-def _finish_entropy(bits: np.ndarray, sizes: np.ndarray) -> tuple[float, int, float]:
-    """Turn each cluster's Σ n log n into an entropy, in place.
-
-    Returns the number of objects, the number of clusters in use, and the entropy of their sizes.
-    """
-    total, used, own = 0.0, 0, 0.0
-    for p in range(len(sizes)):
-        if sizes[p] > 0:
-            log_size = np.log2(sizes[p])
-            bits[p] = max(log_size - bits[p] / sizes[p], 0.0)
-            total += sizes[p]
-            own += sizes[p] * log_size
-            used += 1
-        else:
-            bits[p] = np.nan
-    return total, used, np.log2(total) - own / total
+            k_a, k_b = edges[a + 1] - edges[a], edges[b + 1] - edges[b]
+            for i in range(len(counts)):
+                if labels[a, i] >= 0 and labels[b, i] >= 0:
+                    table[np.uint64(labels[a, i] * k_b + labels[b, i])] += counts[i]
+            for p in range(k_a):
+                for q in range(k_b):
+                    held[edges[a] + p, slot] += table[p * k_b + q]
+                    held[edges[b] + q, back] += table[p * k_b + q]
+            for p in range(k_a):
+                for q in range(k_b):
+                    n, row, column = table[p * k_b + q], edges[a] + p, edges[b] + q
+                    if n > 0:
+                        ratio[a, slot] += n * n / (held[row, slot] * held[column, back])
+                        term = n * np.log2(n)
+                        bits[row, slot] += term
+                        bits[column, back] += term
+                        table[p * k_b + q] = 0

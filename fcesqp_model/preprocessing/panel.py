@@ -1,6 +1,7 @@
 """The hardened members on the sample's distinct objects, in a canonical order."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -105,6 +106,7 @@ class Panel:
     def edges(self) -> np.ndarray:
         return cluster_edges(self.sizes)
 
+    @cached_property
     def incidence(self) -> csr_array:
         """H: the n × c matrix with a 1 where a row is in a cluster."""
         return sparse_stack(self.labels, self.edges, np.ones(len(self.labels)))
@@ -112,10 +114,10 @@ class Panel:
 
 def cluster_components(incidence: csr_array) -> np.ndarray:
     """Each cluster's connected component. No member ever joins objects of two components."""
-    per_row = np.diff(incidence.indptr)
-    first = np.repeat(incidence.indices[incidence.indptr[:-1][per_row > 0]], per_row[per_row > 0])
-    links = csr_array((incidence.data, (first, incidence.indices)), (incidence.shape[1],) * 2)
-    return connected_components(links, directed=False)[1]
+    n, c = incidence.shape
+    starts = np.pad(incidence.indptr, (c, 0))  # a graph of the c clusters and then the n rows
+    links = csr_array((incidence.data, incidence.indices, starts), (n + c, n + c))
+    return np.unique(connected_components(links, directed=False)[1][:c], return_inverse=True)[1]
 
 
 def _sharpness(member: Member, counts: np.ndarray) -> float:

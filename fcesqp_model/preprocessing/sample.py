@@ -120,20 +120,12 @@ def _cluster_tags(sizes: np.ndarray) -> np.ndarray:
 
 
 def _census(members: Members, start: int) -> list[np.ndarray]:
-    sizes = [_count(member.labels, member.n_clusters) for member in members]
+    sizes = [np.bincount(m.labels + 1, minlength=m.n_clusters + 1)[1:] for m in members]
     return [*sizes, np.array([np.count_nonzero(placed_by_any(members))])]
 
 
 def _add(left: list[np.ndarray], right: list[np.ndarray]) -> list[np.ndarray]:
     return [a + b for a, b in zip(left, right, strict=True)]
-
-
-@kernel
-def _count(labels: np.ndarray, k: int) -> np.ndarray:
-    sizes = np.zeros(k + 1, np.int64)
-    for label in labels:
-        sizes[label] += 1
-    return sizes[:k]
 
 
 @kernel

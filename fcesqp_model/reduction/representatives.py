@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .._numerics.jit import thread_map
 from .._numerics.quantisation import cell_means, cut_cells
 from ..ensemble.blocks import Members
 from ..ensemble.rows import chunks, take
@@ -19,7 +20,9 @@ def representatives(
 
     Cells start from the groups that the members vote for, so no group is ever lost.
     """
-    parts = [target.factor_and_vote(take(transformed, rows)) for rows in chunks(len(counts))]
+    parts = thread_map(
+        lambda rows: target.factor_and_vote(take(transformed, rows)), chunks(len(counts))
+    )
     votes = np.concatenate([vote for _, vote in parts])
     points = votes
     # A narrow B adds how the members differ. A wide one is slow, and its noise averages out.

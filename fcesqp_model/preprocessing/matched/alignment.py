@@ -10,8 +10,8 @@ A member with K clusters is only renumbered. Any other member U becomes U·T + (
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from ..._numerics.jit import kernel
 from ...ensemble import Member
 from ...ensemble.blocks import Members
 from ...ensemble.rows import distinct, row_keys
@@ -84,7 +84,7 @@ class Alignment:
         clusters = [m.clusters[own[first]] for m, own in zip(self.mappings, labels, strict=True)]
         # Cells that all guides treat alike get one code, so that their objects can be merged.
         alike, code = distinct(row_keys([self.guide]))
-        cells = alike[code].astype(np.int32)[self.cells.locate(np.stack(clusters, axis=1))]
+        cells = alike[code].astype(np.int32)[self.cells.locate(np.array(clusters))]
         return [*coded, Member("cell", cells[inverse], ())]
 
     def views(self, coded: Members, fill: bool = True) -> tuple[list[Member], np.ndarray]:
@@ -92,94 +92,67 @@ class Alignment:
 
         With ``fill``, the others' vote stands in where a member did not place an object.
         """
-        n, k, weights = len(coded[0].values), len(self.prior), self.view_weights
-        parts: dict[int, np.ndarray] = {}
-        pooled: dict[int, np.ndarray] = {}
-        for member, mapping, weight in zip(coded, self.mappings, self.weights, strict=False):
-            values, view = member.values, mapping.view
-            if mapping.renumbered:
-                parts[view] = values if member.is_crisp else _moved(values, mapping.codes, k)
-                continue
-            if view not in pooled:
-                pooled[view] = np.zeros((n, k + 1))
-            share = weight / weights[view]
-            if member.is_crisp:
-                _add_rows(values, self.table, share, pooled[view])
-            else:
-                _add_mixtures(
-                    values, mapping.codes, mapping.squarings, self.table, share, pooled[view]
-                )
-        if pooled:
-            guide = self.guide[coded[-1].values]
-            parts |= {view: _spread(sums, guide) for view, sums in pooled.items()}
+        k, weights = len(self.prior), self.view_weights
+        guide = self.guide if self.cells is None else self.guide[coded[-1].values]
+        in_view: list[list[int]] = [[] for _ in weights]
+        for b, mapping in enumerate(self.mappings):
+            in_view[mapping.view].append(b)
+        views = [Member("", self._view(coded, own, guide), tuple(range(k))) for own in in_view]
 
-        vote, one_hot = np.zeros((n, k)), np.eye(k)
-        for view, values in parts.items():
-            if values.ndim == 1:
-                _add_rows(values, one_hot, weights[view], vote)
-            else:
-                vote += weights[view] * values
+        vote, crisp = np.zeros((len(coded[0].values), k)), [view.is_crisp for view in views]
+        if any(crisp):
+            labels = [view.values for view in views if view.is_crisp]
+            vote += _sum_rows(labels, weights[crisp], np.eye(k))
+        for view, weight in zip(views, weights, strict=True):
+            if not view.is_crisp:
+                vote += weight * view.values
         placed = vote.sum(axis=1)
         vote[placed == 0] = self.prior
         vote /= np.where(placed > 0, placed, 1)[:, None]
-        views = [Member("", parts[view], tuple(range(k))) for view in range(len(weights))]
         if fill and (placed < 1 - 1e-12).any():
             views = [_filled(view, vote) for view in views]
         return views, vote
 
+    def _view(self, coded: Members, own: list[int], guide: np.ndarray) -> np.ndarray:
+        """The weighted mean of the members ``own``, restated. One with K clusters comes alone."""
+        if (mapping := self.mappings[own[0]]).renumbered:
+            member, in_order = coded[own[0]], np.argsort(mapping.codes)[-len(self.prior) :]
+            return member.values if member.is_crisp else np.take(member.values, in_order, axis=1)
+        total = self.weights[own].sum()
+        parts = [
+            _mix_rows(coded[b], self.mappings[b], self.table, self.weights[b] / total)
+            for b in own
+            if not coded[b].is_crisp
+        ]
+        if crisp := [b for b in own if coded[b].is_crisp]:
+            codes = [coded[b].values for b in crisp]
+            parts.append(_sum_rows(codes, self.weights[crisp] / total, self.table))
+        sums = sum(parts[1:], parts[0])
+        view = guide * sums[:, -1:]
+        view += sums[:, :-1]
+        return view
 
-def _moved(values: np.ndarray, codes: np.ndarray, k: int) -> np.ndarray:
-    """The K columns in use, in the order of their codes."""
-    return np.take(values, np.argsort(codes)[-k:], axis=1)
+
+def _sum_rows(codes: list[np.ndarray], weights: np.ndarray, table: np.ndarray) -> np.ndarray:
+    """Σ_b weights[b] · table[codes[b]], where code -1 adds nothing."""
+    rows = np.stack(codes, axis=1)
+    starts = np.arange(0, rows.size + 1, len(codes), dtype=np.int32)
+    entries = ((rows >= 0) * weights).ravel(), np.maximum(rows, 0).ravel(), starts
+    return csr_array(entries, (len(rows), len(table))) @ table
 
 
-def _spread(sums: np.ndarray, guide: np.ndarray) -> np.ndarray:
-    spread = guide * sums[:, -1:]
-    spread += sums[:, :-1]
-    return spread
+def _mix_rows(member: Member, mapping: Mapping, table: np.ndarray, weight: float) -> np.ndarray:
+    """The rows of ``table`` for a fuzzy member's clusters, mixed by its sharpened memberships."""
+    top = np.take_along_axis(member.values, member.labels[:, None], axis=1)
+    powers, codes = member.values / np.where(top > 0, top, 1), mapping.codes[:-1]
+    for _ in range(mapping.squarings):
+        np.square(powers, out=powers)
+    mixed = powers @ (table[codes] * (codes >= 0)[:, None])
+    mixed *= weight / np.maximum(powers @ (codes >= 0).astype(np.float64), 1e-100)[:, None]
+    return mixed
 
 
 def _filled(view: Member, vote: np.ndarray) -> Member:
     values = view.membership
     missing = np.maximum(1 - values.sum(axis=1, keepdims=True), 0)
     return Member(view.name, values + missing * vote, view.clusters)
-
-
-@kernel
-def _add_rows(codes: np.ndarray, table: np.ndarray, weight: float, out: np.ndarray) -> None:
-    for i in range(len(codes)):
-        if codes[i] >= 0:
-            row, total = table[codes[i]], out[i]
-            for j in range(len(row)):
-                total[j] += weight * row[j]
-
-
-@kernel
-def _add_mixtures(
-    values: np.ndarray,
-    codes: np.ndarray,
-    squarings: int,
-    table: np.ndarray,
-    weight: float,
-    out: np.ndarray,
-) -> None:
-    """Add the table's rows for each object's clusters, by its sharpened memberships."""
-    powers = np.empty(values.shape[1])
-    for i in range(len(values)):
-        largest = 1e-300
-        for c in range(len(powers)):
-            powers[c] = values[i, c] if codes[c] >= 0 else 0.0
-            largest = powers[c] if powers[c] > largest else largest
-        for c in range(len(powers)):
-            powers[c] /= largest
-        for _ in range(squarings):
-            for c in range(len(powers)):
-                powers[c] = powers[c] * powers[c] if powers[c] > 1e-3 else 0.0
-        scale, total = 1e-300, out[i]
-        for c in range(len(powers)):
-            scale += powers[c]
-        for c in range(len(powers)):
-            if powers[c] > 0:
-                row, share = table[codes[c]], weight * powers[c] / scale
-                for j in range(len(row)):
-                    total[j] += share * row[j]

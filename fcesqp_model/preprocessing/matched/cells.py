@@ -6,7 +6,10 @@ from typing import Self
 import numpy as np
 
 from ..._numerics.jit import kernel
+from ...ensemble.rows import chunks
 from ..panel import Panel, cluster_components
+
+_SAME = 1 - 1e-5  # a row that shares this much with a seed needs no seed of its own
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,7 @@ class Cells:
         """
         labels = panel.labels
         clusters = np.where(labels >= 0, labels + panel.edges[:-1, None].astype(np.int32), -1)
-        incidence, weights = panel.incidence(), weights.astype(np.float32)
+        incidence, weights = panel.incidence, weights.astype(np.float32)
         component = cluster_components(incidence)
         of_row = clusters.max(axis=0)
         placed = np.flatnonzero(of_row >= 0)
@@ -53,17 +56,23 @@ class Cells:
         totals = np.maximum(incidence @ weights, 1e-30).astype(np.float32)
         rows, cell, closeness = _spread_seeds(clusters, weights, totals, odds, first, n_cells)
         strength = np.zeros(len(weights))
-        by_row = np.ascontiguousarray(clusters.T)
-        _flood(by_row, weights, totals, cell, closeness.astype(np.float64), nearest, strength)
+        _flood(clusters, weights, totals, cell, closeness.astype(np.float64), nearest, strength)
         cells = cls(np.ascontiguousarray(clusters[:, rows]), weights, nearest, strength)
-        return cells, cells.locate(by_row), rank[of_row[rows]]
+        return cells, cells.locate(clusters), rank[of_row[rows]]
 
     def locate(self, clusters: np.ndarray) -> np.ndarray:
-        """The cell of each object, from its row of the n × β ``clusters``."""
-        return _locate(clusters, self.seeds, self.weights, self.nearest, self.strength)
+        """The cell of each object, from its column of the β × n ``clusters``."""
+        cells = np.empty(clusters.shape[1], np.int32)
+        pull = np.append(self.strength * self.weights, -1)  # the last entry is for cluster -1
+        for part in chunks(len(cells)):
+            own = np.ascontiguousarray(clusters[:, part].T)
+            rows, shared = np.arange(len(own)), _shared_weight(own, self.seeds, self.weights)
+            seed, strongest = shared.argmax(axis=1), own[rows, pull[own].argmax(axis=1)]
+            is_near = shared[rows, seed] > pull[strongest]
+            cells[part] = np.where(is_near, seed, self.nearest[strongest])
+        return cells
 
 
-@kernel
 def _spread_seeds(
     clusters: np.ndarray,
     weights: np.ndarray,
@@ -71,37 +80,41 @@ def _spread_seeds(
     odds: np.ndarray,
     first: np.ndarray,
     n_more: int,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+) -> tuple[list[int], np.ndarray, np.ndarray]:
     """The seeds' rows, and each row's nearest seed with the share of its weight that they share."""
-    n = len(odds)
-    rows, cell = np.empty(len(first) + n_more, np.int64), np.zeros(n, np.int64)
-    closeness, shared = np.zeros(n, np.float32), np.empty(n, np.float32)
-    for s in range(len(rows)):
-        if s < len(first):
-            rows[s] = first[s]
-        else:
-            best = 0.0
-            for i in range(n):
-                far = np.float64(1 - closeness[i])
-                # Every fourth seed is the farthest row, which finds a rare group however light.
-                score = far if s % 4 == 0 else far * far * odds[i]
-                if score > best and far > 1e-5 and odds[i] > 0:
-                    best, rows[s] = score, i
-            if best == 0:
-                return rows[:s], cell, closeness
-        for i in range(n):
-            shared[i] = 0
-        for b in range(len(clusters)):
-            own, c = clusters[b], clusters[b, rows[s]]
-            weight = weights[c] if c >= 0 else np.float32(0)
-            for i in range(n):
-                shared[i] += weight if own[i] == c else np.float32(0)
-        for i in range(n):
-            share = shared[i] / totals[i]
-            cell[i] = s if share > closeness[i] else cell[i]
-            closeness[i] = max(share, closeness[i])
-        closeness[rows[s]] = 1
-    return rows, cell, closeness
+    rows: list[int] = []
+    cell, closeness = np.zeros(len(odds), np.int64), (odds == 0).astype(np.float32)
+    odds = odds.astype(np.float32)
+    for s in range(len(first) + n_more):
+        far = 1 - closeness
+        if s >= len(first) and far.max() == 0:
+            break
+        # Every fourth seed is the farthest row, which finds a rare group however light it is.
+        row = first[s] if s < len(first) else (far if s % 4 == 0 else far * far * odds).argmax()
+        share = _shared_weight(clusters[None, :, row].copy(), clusters, weights)[0] / totals
+        closer = np.flatnonzero(share > closeness)
+        cell[closer], closeness[closer] = s, np.where(share[closer] > _SAME, 1, share[closer])
+        closeness[row] = 1
+        rows.append(row)
+    return rows, cell, closeness * (odds > 0)
+
+
+def _shared_weight(some: np.ndarray, others: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """n × m; the weight of the clusters that n × β objects share with β × m ``others``."""
+    shared = np.zeros((len(some), others.shape[1]), np.float32)
+    _add_shared(some, others, weights, shared)
+    return shared
+
+
+@kernel
+def _add_shared(some: np.ndarray, others: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
+    for i in range(len(some)):
+        for b in range(len(others)):
+            c = some[i, b]
+            if c >= 0:
+                weight = weights[c]
+                for j in range(others.shape[1]):
+                    out[i, j] += weight if others[b, j] == c else np.float32(0)
 
 
 @kernel
@@ -118,39 +131,13 @@ def _flood(
     changed = True
     while changed:
         changed = False
-        for i in range(len(clusters)):
-            for c in clusters[i]:
+        for b in range(len(clusters)):
+            for i in range(len(cell)):
+                c = clusters[b, i]
                 if c >= 0 and closeness[i] > strength[c]:
                     strength[c], nearest[c] = closeness[i], cell[i]
-        for i in range(len(clusters)):
-            for c in clusters[i]:
+            for i in range(len(cell)):
+                c = clusters[b, i]
                 if c >= 0 and strength[c] * weights[c] > 1.001 * closeness[i] * totals[i]:
                     closeness[i], cell[i] = strength[c] * weights[c] / totals[i], nearest[c]
                     changed = True
-
-
-@kernel
-def _locate(
-    clusters: np.ndarray,
-    seeds: np.ndarray,
-    weights: np.ndarray,
-    nearest: np.ndarray,
-    strength: np.ndarray,
-) -> np.ndarray:
-    cells, shared = np.zeros(len(clusters), np.int32), np.empty(seeds.shape[1], np.float32)
-    for i in range(len(clusters)):
-        best = -1.0
-        for s in range(len(shared)):
-            shared[s] = 0
-        for b in range(len(seeds)):
-            c = clusters[i, b]
-            if c >= 0:
-                own, weight = seeds[b], weights[c]
-                for s in range(len(shared)):
-                    shared[s] += weight if own[s] == c else np.float32(0)
-                if strength[c] * weight > best:
-                    best, cells[i] = strength[c] * weight, nearest[c]
-        for s in range(len(shared)):
-            if shared[s] > best:
-                best, cells[i] = shared[s], s
-    return cells

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from ..._numerics.jit import kernel, thread_map
+from ..._numerics.jit import thread_map
 from ..._numerics.linkage import average_linkage, merge_tree
 from .resampling import Resamples
 
@@ -11,7 +11,7 @@ _MEAN_COSINES = (0.3, 0.5, 0.8)  # times 1/K; the resamples take them in turn
 _MOST_SQUARINGS = 10
 _SMALL_GROUP = 0.15  # times M/K
 _SMALL_PENALTY = 1.0
-_FEW_OBJECTS, _FEW_PENALTY = 5, 0.02
+_FEW, _FEW_PENALTY = 5, 0.02
 
 
 def find_guides(resamples: Resamples, k: int) -> np.ndarray:
@@ -32,9 +32,7 @@ def _guide(resamples: Resamples, g: int, k: int) -> np.ndarray:
     kind = resamples.kinds[g]
     order[joined & (np.abs(kind[:, None] - kind) < 1e-11)] = 2
     pairs, heights = merge_tree(order, counts)
-    small = _SMALL_GROUP * counts.sum() / k
-    groups = _cut(pairs, heights, counts, k, small, component.max() < k, _SMALL_PENALTY)
-    return _settle(cosine, shares, np.unique(groups, return_inverse=True)[1])
+    return _settle(cosine, shares, _cut(pairs, heights, counts, k, component.max() < k))
 
 
 def _cosines(similarity: np.ndarray) -> np.ndarray:
@@ -66,49 +64,40 @@ def _diffuse(similarity: np.ndarray, shares: np.ndarray, aim: float) -> np.ndarr
     return cosine
 
 
-@kernel
 def _cut(
-    pairs: np.ndarray,
-    heights: np.ndarray,
-    counts: np.ndarray,
-    k: int,
-    small: float,
-    components_fit: bool,
-    penalty: float,
+    pairs: np.ndarray, heights: np.ndarray, counts: np.ndarray, k: int, components_fit: bool
 ) -> np.ndarray:
     """Each cell's group, once the K − 1 weakest merges are undone.
 
-    A merge is as strong as its similarity, plus a penalty if it takes in a ``small`` group, so
-    that outliers do not use up the groups. If K allows, separate components always part, unless
-    one is just a few objects and the others have a clean split to offer.
+    A merge is as strong as its similarity, plus a penalty if it takes in a small group, so that
+    outliers do not use up the groups. If K allows, separate components always part, unless one is
+    just a few objects and the others have a clean split to offer.
     """
-    n = len(counts)
-    parent, mass, strength = np.arange(n), counts.copy(), np.full(n, np.inf)
-    for merge in range(n - 1):
-        light, heavy = pairs[merge, 0], pairs[merge, 1]
+    parent, mass, lighter = list(range(len(counts))), counts.tolist(), []
+    for light, heavy in pairs.tolist():
         while parent[light] != light:
             light = parent[light]
         while parent[heavy] != heavy:
             heavy = parent[heavy]
         if mass[light] > mass[heavy]:
             light, heavy = heavy, light
-        height = heights[merge]
-        if height < 0 and components_fit:
-            strength[light] = height if mass[light] > _FEW_OBJECTS else _FEW_PENALTY
-        elif height < 1.5:
-            strength[light] = max(height, 0.0) + penalty * max(1 - mass[light] / small, 0.0)
-        strength[light] -= 1e-9 * merge  # of equal merges, the later is undone first
         parent[light], mass[heavy] = heavy, mass[heavy] + mass[light]
-    for _ in range(k - 1):
-        weakest = 0
-        for cell in range(n):
-            weakest = cell if strength[cell] < strength[weakest] else weakest
-        if strength[weakest] < np.inf:
-            parent[weakest], strength[weakest] = weakest, np.inf
-    for cell in range(n):
-        while parent[parent[cell]] != parent[cell]:
-            parent[cell] = parent[parent[cell]]
-    return parent
+        lighter.append(light)
+    roots, taken = np.array(lighter, np.intp), np.take(mass, lighter)
+    strength = np.maximum(heights, 0) + _penalty(taken * k / counts.sum(), taken)
+    if components_fit:
+        strength = np.where(heights >= 0, strength, np.where(taken > _FEW, heights, _FEW_PENALTY))
+    strength[heights > 1.5] = np.inf
+    weakest = np.argsort(strength - 1e-9 * np.arange(len(roots)))[: k - 1]  # later ones on a tie
+    groups, undone = np.array(parent), roots[weakest[strength[weakest] < np.inf]]
+    groups[undone] = undone
+    for _ in range(len(counts).bit_length()):
+        groups = groups[groups]
+    return np.unique(groups, return_inverse=True)[1]
+
+
+def _penalty(share, count):
+    return _SMALL_PENALTY * np.maximum(1 - share / _SMALL_GROUP, 0)
 
 
 def _settle(cosine: np.ndarray, shares: np.ndarray, groups: np.ndarray) -> np.ndarray:

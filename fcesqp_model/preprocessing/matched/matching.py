@@ -11,6 +11,7 @@ from ..summary import EnsembleSummary
 from .alignment import Alignment, Mapping
 from .guides import find_guides
 from .renumbering import renumber_members
+from .resampling import Resamples
 from .weighting import level_weights, prefer_printed
 
 _PURE = 0.75  # a cluster lies within a group that holds this much of it
@@ -33,7 +34,7 @@ def fit_alignment(summary: EnsembleSummary, k: int) -> Alignment:
         resamples = summary.resamples
         guides = find_guides(resamples, k)
         cells, guide = resamples.cells, np.eye(k)[guides].mean(axis=0)
-        table = _merge_table(resamples.table, guides.T.copy(), resamples.counts, k, _PURE)
+        table = _merge_table(resamples, guides, k)
         guide_of_row = guide[resamples.cell_of]
         restated = _restate_labels(summary, has_k, table, guide_of_row)
     weights = level_weights(summary, restated, has_k, k)
@@ -102,39 +103,42 @@ def _squarings(member: Member, counts: np.ndarray) -> int:
     return _MOST_SQUARINGS
 
 
-@kernel
-def _merge_table(
-    table: np.ndarray, guides: np.ndarray, counts: np.ndarray, k: int, pure: float
-) -> np.ndarray:
-    """T with s as a last column, from the c × s ``table`` and the s × g ``guides``.
+def _merge_table(resamples: Resamples, guides: np.ndarray, k: int) -> np.ndarray:
+    """T, with s as a last column.
 
     A cluster spans groups if none holds `_PURE` of it, or if it holds most of a second group.
     """
-    n_guides = guides.shape[1]
-    merged, sizes, shared = (
-        np.zeros((len(table), k + 1)),
-        np.zeros((n_guides, k)),
-        np.zeros((n_guides, k)),
+    table, sizes = resamples.table, np.array([np.bincount(g, resamples.counts, k) for g in guides])
+    merged, needed = np.zeros((table.shape[0], k + 1)), _PURE * table.sum(axis=1)
+    shared = np.zeros_like(sizes)
+    _count_merges(
+        table.indptr, table.indices, table.data, guides.T.copy(), needed, sizes, shared, merged
     )
-    for cell in range(len(guides)):
-        for g in range(n_guides):
-            sizes[g, guides[cell, g]] += counts[cell]
-    for c in range(len(table)):
-        total = 0.0
-        for cell in range(len(guides)):
-            if table[c, cell] > 0:
-                total += table[c, cell]
-                for g in range(n_guides):
-                    shared[g, guides[cell, g]] += table[c, cell]
+    return merged / len(guides)
+
+
+@kernel
+def _count_merges(
+    starts: np.ndarray,
+    cells: np.ndarray,
+    counts: np.ndarray,
+    guides: np.ndarray,
+    needed: np.ndarray,
+    sizes: np.ndarray,
+    shared: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    n_guides, k = sizes.shape
+    for c in range(len(out)):
+        for entry in range(starts[c], starts[c + 1]):
+            for g in range(n_guides):
+                shared[g, guides[cells[entry], g]] += counts[entry]
         for g in range(n_guides):
             group, holds_another = k, False
             for j in range(k):
-                if shared[g, j] >= pure * total:
+                if shared[g, j] >= needed[c]:
                     group = j
                 elif 2 * shared[g, j] > sizes[g, j]:
                     holds_another = True
                 shared[g, j] = 0
-            merged[c, k if holds_another else group] += 1
-        for j in range(k + 1):
-            merged[c, j] /= n_guides
-    return merged
+            out[c, k if holds_another else group] += 1

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from ..._numerics.jit import kernel
 from ..._numerics.quantisation import cell_means
 from ..coassociation import coassociation, unit_rows
 from ..panel import Panel
 from ..sample import Sample
-from ..similarity import add_contingency
 from .cells import Cells
 
 RESAMPLES = 48
@@ -39,7 +39,7 @@ class Resamples:
     cell_of: np.ndarray
     counts: np.ndarray
     component: np.ndarray
-    table: np.ndarray
+    table: csr_array
     similarity: np.ndarray
     kinds: np.ndarray
     overlap: np.ndarray
@@ -47,26 +47,26 @@ class Resamples:
     @classmethod
     def of(cls, sample: Sample, panel: Panel, trust: np.ndarray, most_clusters: int) -> Self:
         """``trust`` weighs the members. There are cells enough for ``most_clusters`` groups."""
-        own = np.repeat(np.arange(len(trust)), panel.sizes)
-        counts = panel.counts / panel.counts.sum()
-        size = panel.incidence().T @ counts
-        n_cells = min(max(_FEWEST_CELLS, 4 * most_clusters), _MOST_CELLS)
-        cells, cell_of, component = Cells.of(panel, trust[own] / size, n_cells)
-        table = np.zeros((len(own), len(component)))
-        for labels, part in zip(panel.labels, np.split(table, panel.edges[1:-1]), strict=True):
-            add_contingency(labels, cell_of, panel.counts, part)
-        cell_counts = np.maximum(np.bincount(cell_of, panel.counts, len(component)), 1e-9)
+        own, incidence = np.repeat(np.arange(len(trust)), panel.sizes), panel.incidence
+        size = incidence.T @ (panel.counts / panel.counts.sum())
+        limit = min(max(_FEWEST_CELLS, 4 * most_clusters), _MOST_CELLS)
+        cells, cell_of, component = Cells.of(panel, trust[own] / size, limit)
+        n_cells, rows = len(component), np.arange(len(cell_of))
+        by_cell = csr_array((panel.counts, (cell_of, rows)), (n_cells, len(rows)))
+        table, counts = (by_cell @ incidence).T.tocsr(), np.maximum(by_cell.sum(axis=1), 1e-9)
 
-        draws, shares = _draw(len(trust)), table / cell_counts
+        draws = _draw(len(trust))
         probe = np.random.default_rng(0).random((len(own), 1)) * (draws > 0)[own]
-        kinds = probe.T @ shares
-        weights = _cluster_weights(panel, trust, draws) / size[:, None]
-        lower = _weighted_grams(
-            shares.astype(np.float32), np.ascontiguousarray(weights, np.float32)
+        kinds = (table.T @ probe).T / counts
+        weights = np.ascontiguousarray(
+            _cluster_weights(panel, trust, draws) / size[:, None], np.float32
         )
+        shares = (table.data / counts[table.indices]).astype(np.float32)
+        lower = np.zeros((n_cells, n_cells, RESAMPLES), np.float32)
+        _add_grams(table.indptr, table.indices, shares, weights, lower)
         similarity = np.maximum(lower.transpose(2, 0, 1), lower.transpose(2, 1, 0), order="C")
-        overlap = _fuzzy_overlap(sample, panel, cell_of[panel.row_of], len(component))
-        return cls(cells, cell_of, cell_counts, component, table, similarity, kinds, overlap)
+        overlap = _fuzzy_overlap(sample, panel, cell_of[panel.row_of], n_cells)
+        return cls(cells, cell_of, counts, component, table, similarity, kinds, overlap)
 
 
 def _draw(n_members: int) -> np.ndarray:
@@ -98,18 +98,13 @@ def _fuzzy_overlap(sample: Sample, panel: Panel, cells: np.ndarray, n_cells: int
 
 
 @kernel
-def _weighted_grams(shares: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """s × s × g; the lower triangle of Σ_c weights[c, g] · shares[c] shares[c]ᵀ for every g."""
-    n = shares.shape[1]
-    grams, met = np.zeros((n, n, weights.shape[1]), np.float32), np.empty(n, np.int64)
-    for c in range(len(shares)):
-        n_met, weight = 0, weights[c]
-        for a in range(n):
-            if shares[c, a] > 0:
-                met[n_met] = a
-                n_met += 1
-                for b in met[:n_met]:
-                    both, gram = shares[c, a] * shares[c, b], grams[a, b]
-                    for g in range(len(weight)):
-                        gram[g] += both * weight[g]
-    return grams
+def _add_grams(
+    starts: np.ndarray, cells: np.ndarray, shares: np.ndarray, weights: np.ndarray, out: np.ndarray
+) -> None:
+    """The lower triangle of Σ_c weights[c, g] · x_c x_cᵀ for every g, from the sparse rows x_c."""
+    for c in range(len(weights)):
+        for a in range(starts[c], starts[c + 1]):
+            for b in range(starts[c], a + 1):
+                both, row, column = shares[a] * shares[b], cells[a], cells[b]
+                for g in range(weights.shape[1]):
+                    out[row, column, g] += both * weights[c, g]
