@@ -1,8 +1,6 @@
 """``python -m fcesqp_model`` is the ``fcesqp`` command."""
 
-import sys
-
-from .cli import main
+from .cli import program
 
 if __name__ == "__main__":
-    sys.exit(main())
+    program()

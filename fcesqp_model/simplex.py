@@ -13,11 +13,15 @@ LANES = 64
 
 
 def project_rows(membership: np.ndarray) -> np.ndarray:
-    """The nearest matrix whose rows are non-negative and sum to 1."""
-    columns = np.array(membership.T, dtype=np.float64, order="C")
-    _project_columns(columns, len(columns), np.ones((1, len(membership))))
-    columns[columns < 1e-15] = 0  # rounding
-    return np.ascontiguousarray(np.minimum(columns, 1.0).T)
+    """The nearest matrix whose rows are non-negative and sum to 1.
+
+    A row x becomes max(x − τ, 0), where τ = max over j of (its j largest entries' sum − 1)/j.
+    """
+    rows = np.array(membership, dtype=np.float64, order="C")
+    sums = np.sort(rows, axis=1)[:, ::-1].cumsum(axis=1)
+    rows -= ((sums - 1) / np.arange(1, rows.shape[1] + 1)).max(axis=1, keepdims=True)
+    rows[rows < 1e-15] = 0  # with what rounding leaves
+    return np.minimum(rows, 1.0, out=rows)
 
 
 def to_columns(membership: np.ndarray) -> np.ndarray:
@@ -40,12 +44,11 @@ def spread(columns: np.ndarray, weights: np.ndarray) -> float:
     return max(float(np.linalg.eigvalsh((columns * weights) @ columns.T)[-1]), 1e-20)
 
 
-@kernel
 def aligned_zeros(n_rows: int, n_columns: int) -> np.ndarray:
     """A float32 matrix that starts on a cache line, which makes wide loads a third faster."""
     size = n_rows * n_columns
     buffer = np.zeros(size + 16, np.float32)
-    skip = -np.int64(buffer.ctypes.data) % 64 // 4
+    skip = -buffer.ctypes.data % 64 // 4
     return buffer[skip : skip + size].reshape(n_rows, n_columns)
 
 
@@ -57,42 +60,32 @@ def advance(
     steps: np.ndarray,
     momentum: float,
     k: int,
+    scratch: np.ndarray,
 ) -> None:
     """Step from ``ahead`` to the next ``point``, and look ahead of that again, both in place.
 
-    ``steps`` has a row for each cluster, or one row for all.
+    ``steps`` has a row for each cluster, or one row for all. ``scratch`` has three rows.
+
+    Each object is projected back onto the simplex, with its memberships moved in proportion to
+    their steps, by Michelot's method. All objects advance together, which vectorises. Thresholds
+    only rise and the rounds are bounded, so rounding cannot make it cycle.
     """
-    uniform, push = np.float32(1 / k), np.float32(momentum)
+    n, zero, uniform, push = point.shape[1], np.float32(0), np.float32(1 / k), np.float32(momentum)
+    threshold, total, active = scratch[0], scratch[1], scratch[2]
     for j in range(k):
         step = steps[j % len(steps)]
-        for i in range(len(step)):
+        for i in range(n):
             ahead[j, i] += uniform - step[i] * gradient[j, i]
-    _project_columns(ahead, k, steps)
-    for j in range(k):
-        for i in range(point.shape[1]):
-            new = ahead[j, i] - uniform
-            ahead[j, i] = new + push * (new - point[j, i])
-            point[j, i] = new
 
-
-@kernel
-def _project_columns(points: np.ndarray, k: int, steps: np.ndarray) -> None:
-    """Project each column's first ``k`` entries in place, moving them in proportion to ``steps``.
-
-    This is Michelot's method. All columns advance together, which vectorises. Thresholds only
-    rise and the rounds are bounded, so rounding cannot make it cycle.
-    """
-    n = points.shape[1]
-    zero, one = points.dtype.type(0), points.dtype.type(1)
-    threshold = np.full(n, -np.inf, points.dtype)
-    total, active = np.empty_like(threshold), np.empty_like(threshold)
+    for i in range(n):
+        threshold[i] = -np.inf
     for _ in range(k):
         for i in range(n):
-            total[i], active[i] = -one, zero
+            total[i], active[i] = -1, zero
         for j in range(k):
             step = steps[j % len(steps)]
             for i in range(n):
-                value, size = points[j, i], step[i]
+                value, size = ahead[j, i], step[i]
                 inside = value > threshold[i] * size
                 total[i] += value if inside else zero
                 active[i] += size if inside else zero
@@ -103,8 +96,11 @@ def _project_columns(points: np.ndarray, k: int, steps: np.ndarray) -> None:
             threshold[i] = level if level > threshold[i] else threshold[i]
         if raised == 0:
             break
+
     for j in range(k):
         step = steps[j % len(steps)]
         for i in range(n):
-            value = points[j, i] - threshold[i] * step[i]
-            points[j, i] = value if value > zero else zero
+            value = ahead[j, i] - threshold[i] * step[i]
+            new = (value if value > zero else zero) - uniform
+            ahead[j, i] = new + push * (new - point[j, i])
+            point[j, i] = new

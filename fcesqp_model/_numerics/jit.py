@@ -25,6 +25,7 @@ _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile ``function`` on first use, and cache the machine code where a folder is writable."""
     jit: dict[str, Any] = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
+    jit["no_cfunc_wrapper"] = True  # nothing calls a kernel from C, and the wrapper takes time
     try:
         return numba.njit(cache=True, **jit)(function)
     except RuntimeError:  # neither the install nor the user's cache folder is writable

@@ -1,6 +1,7 @@
 """Turn many clusterings of the same objects, fuzzy or crisp, into one fuzzy consensus."""
 
 import argparse
+import gc
 import io
 import os
 import signal
@@ -28,6 +29,18 @@ COMMANDS = (
 )
 
 BAD_INPUT, INTERRUPTED, CLOSED_PIPE, TERMINATED = 2, 130, 141, 143
+
+
+def program() -> NoReturn:
+    """`main` as a whole process.
+
+    Importing the libraries and compiling make many objects and little garbage, so the collector
+    runs less often than it would, and not at all over what is left at the end.
+    """
+    gc.set_threshold(100_000)
+    status = main()
+    gc.freeze()
+    sys.exit(status)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

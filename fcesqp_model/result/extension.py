@@ -127,10 +127,10 @@ class Extension:
         quick, thorough = (self.residual * widths for widths in _WIDTHS[self.loss])
 
         def descend(targets: np.ndarray, starts: np.ndarray, widths: np.ndarray) -> np.ndarray:
-            found = np.empty_like(starts)
+            found, pairs = np.empty_like(starts), aligned_zeros(2, len(weights))
             for tile in chunks(len(targets), _TILE):
                 point = to_columns(starts[tile])
-                _descend(targets[tile], anchors, weights, point, k, reach, widths)
+                _descend(targets[tile], anchors, weights, point, k, reach, widths, pairs)
                 found[tile] = from_columns(point, len(starts[tile]), k)
             return found
 
@@ -155,6 +155,7 @@ def _descend(
     k: int,
     reach: float,
     widths: np.ndarray,
+    pairs: np.ndarray,
 ) -> None:
     """Reweighted least squares on each column of ``point``, one accelerated step per width.
 
@@ -162,8 +163,8 @@ def _descend(
     sum over clusters, which gives each cluster its own step.
     """
     ahead, gradient, steps = point.copy(), np.zeros_like(point), np.ones_like(point)
-    scratch, uniform = aligned_zeros(2, len(weights)), np.float32(1 / k)
-    slope, curve = scratch[0], scratch[1]
+    scratch, uniform = np.empty((3, point.shape[1]), np.float32), np.float32(1 / k)
+    slope, curve = pairs[0], pairs[1]  # room for one object's pairs with the anchors
     for iteration in range(len(widths)):
         eps = np.float32(widths[iteration])
         for i in range(len(targets)):
@@ -198,4 +199,4 @@ def _descend(
             for j in range(k):
                 own = steps[j, i]
                 steps[j, i] = reach * (own + 1e-3 * total / k) / (own + 0.1 * total / k) ** 2
-        advance(point, ahead, gradient, steps, iteration / (iteration + 3), k)
+        advance(point, ahead, gradient, steps, iteration / (iteration + 3), k, scratch)

@@ -21,6 +21,7 @@ class FreeWalk:
     def __init__(self, start: np.ndarray) -> None:
         self.n, self.k = start.shape
         self.point, self.ahead = to_columns(start), to_columns(start)
+        self.scratch = aligned_zeros(3, self.point.shape[1])
 
     @property
     def membership(self) -> np.ndarray:
@@ -34,7 +35,7 @@ class FreeWalk:
 
     def advance(self, out: np.ndarray, reach: float, scale: float, momentum: float) -> None:
         steps = np.float32(scale * reach) / (out[-1:] + np.float32(1e-12))
-        advance(self.point, self.ahead, out, steps, momentum, self.k)
+        advance(self.point, self.ahead, out, steps, momentum, self.k, self.scratch)
 
     def objective(self, loss: float) -> float:
         return loss

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fcesqp_model._numerics.jit import kernel
-from fcesqp_model.simplex import LANES, aligned_zeros
+from fcesqp_model.simplex import LANES
 
 
 @kernel
@@ -15,17 +15,17 @@ def sweep(
     first: int,
     last: int,
     out: np.ndarray,
+    scratch: np.ndarray,
 ) -> tuple[float, float]:
     """Visit the pairs below the diagonal in the rows from ``first`` to ``last``, two rows at once.
 
-    ``point`` is transposed and padded. Writes these pairs' share of the Huber loss's gradient
+    ``point`` is transposed and padded. Adds these pairs' share of the Huber loss's gradient
     (over 2 w_k) to ``out[:-1]``, and of each row's curvature, Σ_l w_l min(1, width/|residual|),
     to ``out[-1]``. Returns their share of the Huber loss and of the absolute loss.
+    ``scratch`` has three rows.
     """
     zero, half, eps = np.float32(0), np.float32(0.5), np.float32(width)
-    scratch = aligned_zeros(3, len(weights))
     slope_0, slope_1, share, curve = scratch[0], scratch[1], scratch[2], out[-1]
-    out.fill(0)
     smooth = absolute = np.float64(0)
     for k in range(first, last, 2):
         # A block on the diagonal is visited whole, at half weight, so no loop has a remainder.

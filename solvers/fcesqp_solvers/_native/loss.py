@@ -27,14 +27,15 @@ class Loss:
         n_shares = min(2 ** int(np.log2(max(n / _ROWS_PER_SHARE, 1))), 16)
         cuts = np.sqrt(np.linspace(0, 1, n_shares + 1))[:-1] * n // LANES * LANES
         self.shares = [
-            (first, last, aligned_zeros(len(point) + 1, size))
+            (first, last, aligned_zeros(len(point) + 1, size), aligned_zeros(3, size))
             for first, last in itertools.pairwise([*cuts.astype(int).tolist(), n + n % 2])
         ]
 
     def __call__(self, point: np.ndarray, width: float) -> tuple[float, float, np.ndarray]:
         """The Huber loss, the absolute loss, and the gradient above a last row of curvatures."""
 
-        def visit(share: tuple[int, int, np.ndarray]) -> tuple[float, float]:
+        def visit(share: tuple[int, int, np.ndarray, np.ndarray]) -> tuple[float, float]:
+            share[2].fill(0)
             return sweep(self.matrix, self.weights, point, width, *share)
 
         out = self.shares[0][2]
