@@ -47,14 +47,13 @@ class Multipliers:
 
 
 def _by_component(pairs: Iterable[tuple[Any, float]]) -> dict[str, np.ndarray]:
-    value_of, components = {}, {}
+    value_of, parents = {}, {}
     for part, value in pairs:
-        value_of[id(part)] = value
-        component = part.parent_component()
-        components[id(component)] = component
+        value_of[id(part)], parents[id(part._component)] = value, part
+    components = (part.parent_component() for part in parents.values())
     return {
-        component.name: np.array([value_of.get(id(part)) for part in component.values()], float)
-        for component in components.values()
+        component.name: np.array(list(map(value_of.get, map(id, component.values()))), float)
+        for component in components
     }
 
 

@@ -18,6 +18,9 @@ from pyomo.repn import generate_standard_repn
 
 from ..errors import SolverError
 
+_SUMS = {SumExpression, LinearExpression}
+_NUMBERS = {int, float, np.float64}
+
 
 class Terms:
     """Collects rows of terms in ``variables``, whose positions are the columns.
@@ -50,9 +53,8 @@ class Terms:
         return _table(self._linear, 3), _table(self._products, 4)
 
     def _add(self, row: int, expression: Any, scale: float) -> None:
-        column = self.column.get
-        is_sum = expression.__class__ is SumExpression or expression.__class__ is LinearExpression
-        for term in expression.args if is_sum else (expression,):
+        column, kind = self.column.get, expression.__class__
+        for term in expression.args if kind in _SUMS else (expression,):
             kind = term.__class__
             if kind is ProductExpression:
                 left, right = term.args
@@ -63,18 +65,19 @@ class Terms:
                     self._add(row, right, scale * value(left))
                 else:
                     self._add_general(row, term, scale)
-            elif kind is MonomialTermExpression and (a := column(id(term.args[1]))) is not None:
-                factor = term.args[0]
-                self._linear += (
-                    row,
-                    a,
-                    scale * (factor if type(factor) is float else value(factor)),
-                )
-            elif kind is float or kind is int:
+            elif kind is MonomialTermExpression:
+                factor, variable = term.args
+                if factor.__class__ not in _NUMBERS:
+                    factor = value(factor)
+                if (a := column(id(variable))) is not None:
+                    self._linear += (row, a, scale * factor)
+                else:
+                    self._add(row, variable, scale * factor)
+            elif kind in _NUMBERS:
                 self.constant[row] += scale * term
             elif (a := column(id(term))) is not None:
                 self._linear += (row, a, scale)
-            elif kind is SumExpression or kind is LinearExpression:
+            elif kind in _SUMS:
                 self._add(row, term, scale)
             elif kind is NegationExpression:
                 self._add(row, term.args[0], -scale)
