@@ -52,6 +52,10 @@ def takes_model(solver):
     return isinstance(get_solver(solver), fc.ModelSolver)
 
 
+def takes_edits(solver):
+    return takes_model(solver) or get_solver(solver).takes_restrictions
+
+
 def grid_minimum(power, w):
     q = np.array(list(itertools.product(np.linspace(0, 1, 51), *[np.linspace(-1, 1, 101)] * 2)))
     residual = (1 + q[:, :, None] * q[:, None, :]) / 2 - SMALL
@@ -125,11 +129,11 @@ def test_an_iteration_limit_returns_the_best_point_so_far(solver, noisy_matrix):
 def test_an_edit_is_honoured_or_refused_by_name(solver):
     model = fc.build_model(SMALL, 2)
     model.apart = pyo.Constraint(expr=model.membership[0, 0] - model.membership[1, 0] >= 0.6)
-    if not takes_model(solver):
+    if not takes_edits(solver):
         with pytest.raises(fc.SolverError, match="cannot honour apart"):
             fc.solve_model(model, solver)
         return
-    found = fc.solve_model(model, solver)
+    found = fc.solve_model(model, solver, start=COLD)
     assert found.status.endswith("_optimal") and found.feasible
     assert found.membership[0, 0] - found.membership[1, 0] == pytest.approx(0.6, abs=1e-4)
     assert found.objective == pytest.approx(pyo.value(model.objective))
@@ -137,10 +141,15 @@ def test_an_edit_is_honoured_or_refused_by_name(solver):
     assert model.component("dual") is None
 
 
-def test_an_infeasible_model_is_reported_or_refused(solver):
+@pytest.mark.parametrize(
+    "rule",
+    [lambda p: sum(p[0, :]) + p[1, 0] >= 3, lambda p: p[0, 0] * p[0, 1] >= 0.3],
+    ids=["linear", "quadratic"],
+)
+def test_an_infeasible_model_is_reported_or_refused(solver, rule):
     model = fc.build_model(SMALL, 2)
-    model.too_much = pyo.Constraint(expr=sum(model.membership[0, :]) + model.membership[1, 0] >= 3)
-    if not takes_model(solver):
+    model.too_much = pyo.Constraint(expr=rule(model.membership))
+    if not takes_edits(solver):
         with pytest.raises(fc.SolverError, match="too_much"):
             fc.solve_model(model, solver)
         return
@@ -180,7 +189,7 @@ def test_suffixes_are_filled_or_said_to_be_empty(solver):
     model.membership[2, 1].setub(0.45)
     for name in ("dual", "rc", "ipopt_zL_out", "ipopt_zU_out"):
         model.add_component(name, pyo.Suffix(direction=pyo.Suffix.IMPORT))
-    if not takes_model(solver):
+    if not takes_edits(solver):
         return
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
@@ -206,7 +215,7 @@ def test_a_compact_model_is_solved_or_refused(solver):
     if solver not in ("native", "ipopt", "casadi", "cyipopt"):
         with pytest.raises(fc.SolverError, match=r"needs the full form|apart"):
             fc.solve_model(models[0], solver)
-    elif takes_model(solver):
+    else:
         compact, full = (fc.solve_model(model, solver).objective for model in models)
         assert compact == pytest.approx(full, rel=2e-3)
 
@@ -240,7 +249,6 @@ class Idle(fc.ModelSolver):
         (test_a_unanimous_crisp_ensemble_converges_on_the_kink, ()),
         (test_a_whole_number_of_seconds_is_accepted, ()),
         (test_an_edit_is_honoured_or_refused_by_name, ()),
-        (test_an_infeasible_model_is_reported_or_refused, ()),
         (test_duals_are_the_slopes_of_the_optimum, ()),
     ],
 )

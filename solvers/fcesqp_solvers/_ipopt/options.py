@@ -25,6 +25,7 @@ _LEAN_ALGEBRA = {
     "mumps_mem_percent": 50,
     "nlp_scaling_method": "none",
     "fast_step_computation": "yes",
+    "perturb_always_cd": "yes",  # a row sum can then be a pivot, and stays out of the dense part
 }
 _WARM = {
     "warm_start_init_point": "yes",
@@ -40,9 +41,9 @@ _QUICK = {
     # Mehrotra's predictor and corrector, at full length.
     "mu_oracle": "probing",
     "corrector_type": "affine",
+    "alpha_for_y": "bound-mult",  # all multipliers take the same step, as in linear programming
     "accept_every_trial_step": "yes",
     "min_refinement_steps": 0,
-    "perturb_always_cd": "yes",  # a row sum can then be a pivot, and stays out of the dense part
 }
 # The run ends at the "acceptable" test: feasible, near the bounds, and no longer improving.
 _SMOOTHED = {

@@ -17,15 +17,18 @@ import numpy as np
 from .centring import AT_BOUND
 from .engine import Engine, Round, Stop
 from .program import Program
-from .search import BARRIER, Search
+from .search import Search
 from .splits import Splits
 
 # For each round: how many residuals stay open each way of each variable, and the spring's
 # stiffness as a share of the force on a variable.
-_ROUNDS = [(6, 0.15), (8, 0.02), (16, 0.002), (48, 0.0)]
+_ROUNDS = [(6, 0.1), (10, 0.01), (16, 0.001), (24, 0.0), (48, 0.0)]
+_NEAR = 4e-6  # any residual stays open if it is within this of 0, times that count
+_DENSE_WORK_PER_RESIDUAL = 2.5e5
 _NEGLIGIBLE = 1e-6  # the share of the objective that wrong signs may hide
-_GAP = 5e-6  # and the barrier, at the very most
+_GAP = 1e-5  # and the barrier, at the very most
 _STATIONARY = 5e-4  # the share of the force on a variable that may be left unbalanced
+_WORTH_HOLDING = 0.3  # with a smaller share held, a wrong guess costs more than the rest save
 _PRESSED = 0.01  # a variable is held if this share of it presses on the bound
 
 
@@ -37,28 +40,30 @@ def minimise_in_rounds(
     splits, x, iterations = search.splits, search.best, 0
     is_open, is_free = ~splits.can_fold, np.zeros(program.n_variables, dtype=bool)
     is_free[splits.over] = is_free[splits.under] = True
-    quick &= bool(splits.can_fold.any())
+    may_hold = quick = quick and bool(splits.can_fold.any())
     for count, stiffness in [*_ROUNDS, (None, 0.0)]:
         if count is None:
-            is_open[:], quick = True, False
+            is_open[:], quick, may_hold = True, False, False
         else:
             is_open[splits.nearest_kinks(x, ~search.certain, count)] = True
+            is_open |= ~search.certain & _is_near(splits, x, count)
         guessed = np.copysign(~(is_open | search.certain), splits.residuals(x))
-        if quick:
-            narrow = partial(_quicken, splits, stiffness, is_free)
-            stop = search.run(x, "quick", guessed, known, narrow)
-        else:
-            stop = search.run(x, "careful", guessed, known, lambda asked, _: asked)
+        narrow = partial(_narrow, splits, stiffness, is_free | (not may_hold))
+        stop = search.run(x, "quick" if quick else "careful", guessed, known, narrow)
         iterations += stop.iterations or 0
 
         changed = search.changed(stop.x, guessed)
         hidden = 2 * splits.price[splits.over] @ np.abs(changed * splits.residuals(stop.x))
-        unbalanced = quick & (_imbalance(splits, stop) > _STATIONARY * _force(splits))
+        unbalanced = may_hold & (_imbalance(search, stop) > _STATIONARY * _force(splits))
         converged = stop.status == "locally_optimal"
         negligible = not hidden > _NEGLIGIBLE * abs(program.values(stop.x)[-1])
         if converged and negligible and not unbalanced.any():
             return replace(stop, iterations=iterations)
-        if engine.must_stop() or stop.status == "iteration_limit" or not (quick or guessed.any()):
+        if (
+            engine.must_stop()
+            or stop.status == "iteration_limit"
+            or not (may_hold or guessed.any())
+        ):
             break
         is_open |= changed
         is_free |= unbalanced
@@ -68,25 +73,37 @@ def minimise_in_rounds(
     return replace(search.cut_short(stop), iterations=iterations)
 
 
+def _is_near(splits: Splits, x: np.ndarray, count: int) -> np.ndarray:
+    """Which residuals are so small that a step of several variables could change their sign.
+
+    Each iteration factorises a dense matrix of order M·K. The more that costs, the more residuals
+    can stay open beside it at little extra cost.
+    """
+    sizes, products = np.abs(splits.residuals(x)), splits.program.products
+    order = np.count_nonzero(np.bincount(np.append(products.left, products.right)))
+    share = min(order**3 / _DENSE_WORK_PER_RESIDUAL / max(len(sizes), 1), 1)
+    return sizes <= max(_NEAR * count, np.quantile(sizes, share) if len(sizes) else 0)
+
+
 def _force(splits: Splits) -> float:
     """About the most that the residuals can pull on one variable: each is in M of the M²/2."""
     return splits.typical_price * float(np.sqrt(2 * len(splits.rows)))
 
 
-def _imbalance(splits: Splits, stop: Stop) -> np.ndarray:
+def _imbalance(search: Search, stop: Stop) -> np.ndarray:
     """The part of each variable's reduced cost that no bound near it can account for."""
-    program, x = splits.program, stop.x
+    splits, program, x = search.splits, search.splits.program, stop.x
     cost = program.reduced_costs(x, stop.multipliers)
     room = np.where(cost > 0, x - program.lower, program.upper - x)
-    imbalance = np.abs(cost) * (np.abs(cost) * room > BARRIER * splits.typical_price)
+    imbalance = np.abs(cost) * (np.abs(cost) * np.minimum(room, 1) > search.barrier)
     imbalance[splits.over] = imbalance[splits.under] = 0
     return imbalance
 
 
-def _quicken(
+def _narrow(
     whole: Splits, stiffness: float, is_free: np.ndarray, asked: Round, columns: np.ndarray
 ) -> Round:
-    """``asked``, with variables held and anchored, and with tolerances that suit its size."""
+    """``asked`` with variables held and, if it is quick, with a spring and its own tolerances."""
     program, x, lin, force = asked.program, asked.x, asked.program.linear, _force(whole)
     assert asked.multipliers is not None
     is_low = x <= program.lower + AT_BOUND
@@ -99,7 +116,10 @@ def _quicken(
     held &= ~is_free[columns]
 
     factors = np.union1d(program.products.left, program.products.right)
+    held &= held.sum() >= _WORTH_HOLDING * len(factors)
     narrowed = replace(program, upper=np.where(held, program.lower, program.upper))
+    if asked.pace != "quick":
+        return replace(asked, program=narrowed)
     # About as many residuals end on the kink as there are factors, and each hides one gap.
     gap = _GAP * abs(program.values(x)[-1]) / max(len(factors), 1)
     return replace(

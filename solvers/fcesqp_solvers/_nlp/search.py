@@ -12,7 +12,8 @@ from .centring import fit_multipliers
 from .engine import Engine, Pace, Round, Stop
 from .splits import Splits
 
-BARRIER = 1e-5  # at a warm start
+_BARRIER = 2e-5  # at a warm start, whose error grows with the residuals
+_BARRIER_PER_RESIDUAL = 2e-3
 _ASTRAY = 0.02  # a run is given up when this many signs have changed per open residual
 _QUICK_ITERATIONS = 30  # and a quick one also after this many
 _SIGN_TOLERANCE = 1e-7
@@ -25,6 +26,8 @@ class Search:
         self.splits, self.engine = splits, engine
         self.certain = splits.can_fold & splits.never_negative()
         self.best, self.least = splits.tighten(x), np.inf
+        residual = np.abs(splits.residuals(self.best)).mean() if splits.can_fold.any() else 0.0
+        self.barrier = splits.typical_price * max(_BARRIER, _BARRIER_PER_RESIDUAL * residual)
         self._offer(self.best)
 
     def run_whole(self, pace: Pace, known: np.ndarray | None = None, **settings: Any) -> Stop:
@@ -72,7 +75,7 @@ class Search:
         if program.curved:
             x = program.inside(x, 1e-4 if known is None else 1e-10)
         fitted = None if known is None else fit_multipliers(Splits(program), x, known[reduced.rows])
-        asked = Round(program, x, watch, pace, fitted, BARRIER * self.splits.typical_price)
+        asked = Round(program, x, watch, pace, fitted, self.barrier)
         stop = self.engine.minimise(narrow(asked, reduced.columns))
         multipliers[reduced.rows] = stop.multipliers
         return replace(stop, x=expand(stop.x), multipliers=multipliers)
