@@ -90,7 +90,11 @@ class Terms:
         for variable in free_variables(term):
             if id(variable) not in self.column:
                 raise SolverError(f"the variable {variable.name} is not part of the model")
-        form, column = generate_standard_repn(term, quadratic=True), self.column
+        try:
+            form, column = generate_standard_repn(term, quadratic=True), self.column
+        except ValueError:  # a kind of node that it does not know, such as max
+            self.rest[row] = self.rest.get(row, 0) + scale * term
+            return
         self.constant[row] += scale * form.constant
         for variable, factor in zip(form.linear_vars, form.linear_coefs, strict=True):
             self._linear += (row, column[id(variable)], scale * factor)
