@@ -5,15 +5,15 @@ import warnings
 from collections.abc import Collection, Hashable
 
 import pandas as pd
-from pandas.api.types import is_integer_dtype, is_numeric_dtype
+from pandas.api.types import is_float_dtype, is_integer_dtype, is_numeric_dtype
 
 from ..errors import FcesqpWarning
-from .ids import own_ids
+from .ids import counts_rows, own_ids
 
 _UNNAMED = re.compile(r"(Unnamed: 0)?")
 _ID_NAME = re.compile(
     r"(?i:(?!cluster|label|class|group)"
-    r"((.*[ _.-])?ids?|index|(row[ _.]?)?names?|(object|sample|subject|item|cell|barcode)(id)?))"
+    r"((.*[ _.-])?i?ids?|index|(row[ _.]?)?names?|(object|sample|subject|item|cell|barcode)(id)?))"
     r"|(?![Cc]luster).*[a-z]I[Dd]"
 )
 _NOT_MEMBERS = {
@@ -31,6 +31,7 @@ FEATURE_CLASS_NAME = re.compile(
     r"( ?(id|code|name))?|y true|group|type"
 )
 _SAMPLE = 100_000
+_HEAD = 100
 
 
 def is_id_name(name: Hashable) -> bool:
@@ -43,13 +44,14 @@ def is_unnamed(name: Hashable) -> bool:
     return bool(_UNNAMED.fullmatch(str(name)))
 
 
-def id_columns(frame: pd.DataFrame, whole_numbers: bool = False) -> list[int]:
+def id_columns(frame: pd.DataFrame, of_members: bool = False) -> list[int]:
     """Positions of the columns that name objects; the last one holds the ids to use.
 
     These are an unnamed first column, and then one of: a column called ``id``, a column with a
     name like ``sample`` whose values mostly differ, or a first column of text whose values nearly
-    all differ. With ``whole_numbers``, a first column of distinct integers counts too: a
-    file has nowhere else to put them, while a DataFrame has its index.
+    all differ. A table ``of_members`` has two more, since distinct values are no clustering: a
+    first column of distinct integers, and a second one of distinct words, as in PLINK's files.
+    Where both of the first two differ, the first holds the ids unless it only counts rows.
     """
     names = list(frame.columns)
     found = [0] if len(names) > 1 and is_unnamed(names[0]) else []
@@ -62,10 +64,59 @@ def id_columns(frame: pd.DataFrame, whole_numbers: bool = False) -> list[int]:
         if is_id_name(name) and _distinct_share(frame.iloc[:, j]) > 0.5:
             return [*found, j]
     first = frame.iloc[:, len(found)]
-    if is_numeric_dtype(first):
-        counts = whole_numbers and not found and is_integer_dtype(first) and first.is_unique
-        return [0] if counts and ":" not in str(names[0]) else found
-    return [*found, len(found)] if _distinct_share(first) > 0.9 else found
+    first_names = not is_numeric_dtype(first) and _distinct_share(first) > 0.9
+    if found or not of_members:
+        return [*found, len(found)] if first_names else found
+    first_names = first_names or _has_numbers_first(frame)
+    if not _has_names_second(frame):
+        return [0] if first_names else []
+    if not first_names:
+        return [1]
+    return [0, 1] if counts_rows(first) else [1, 0]
+
+
+def warn_of_doubtful_ids(frame: pd.DataFrame, found: list[int]) -> None:
+    """Say so if the integers that were ``found`` to be ids could as well be a member's labels."""
+    if found != [0]:
+        return
+    name, first = frame.columns[0], frame.iloc[:, 0]
+    if is_id_name(name) or is_unnamed(name) or not is_integer_dtype(first):
+        return
+    if first.max() <= len(frame) and _has_few_objects(frame.iloc[:, 1:]):
+        warnings.warn(
+            f"column {name!r} has a different integer in each row, and is read as the ids; if it "
+            "is a member, name it with --members, or use Ensemble.from_labels",
+            FcesqpWarning,
+            stacklevel=2,
+        )
+
+
+def _has_numbers_first(frame: pd.DataFrame) -> bool:
+    """Whether the first column has distinct integers that are no memberships, as percents are."""
+    first = frame.iloc[:, 0]
+    if ":" in str(first.name) or not is_integer_dtype(first) or not first.head(_HEAD).is_unique:
+        return False
+    head = frame.head(_HEAD).select_dtypes("integer")
+    shares = head.shape[1] == frame.shape[1] and set(head.sum(axis=1)) in ({1}, {100})
+    return first.is_unique and not shares
+
+
+def _has_names_second(frame: pd.DataFrame) -> bool:
+    second = frame.iloc[:, 1]
+    head = second.head(_HEAD)
+    if ":" in str(second.name) or is_numeric_dtype(second) or not head.is_unique:
+        return False
+    words = pd.to_numeric(head.astype(object), errors="coerce").isna().mean() > 0.5
+    others = frame.iloc[:, 2:] if frame.shape[1] > 2 else frame.iloc[:, :1]
+    return words and second.is_unique and not _has_few_objects(others)
+
+
+def _has_few_objects(members: pd.DataFrame) -> bool:
+    """Whether some member has nearly a cluster per object, so that another may have just that."""
+    if len(members) > _HEAD:
+        return False
+    labels = [column for _, column in members.items() if not is_float_dtype(column)]
+    return any(column.astype(str).nunique() + 1 >= len(members) for column in labels)
 
 
 def _distinct_share(column: pd.Series) -> float:

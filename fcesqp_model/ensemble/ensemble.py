@@ -12,7 +12,7 @@ import pandas as pd
 from ..errors import InputError
 from .ids import check_ids, join
 from .labels import Noise, crisp_member
-from .layout import Piece, split_members
+from .layout import Piece, split_members, split_table
 from .measurements import refuse_measurements
 from .member import Member
 from .memberships import check_memberships
@@ -86,7 +86,7 @@ class Ensemble:
     def from_labels(cls, labels: Any, **options: Any) -> Ensemble:
         """From a 2-D array of labels with objects in rows and members in columns."""
         if isinstance(labels, pd.DataFrame):
-            return cls(labels, **options)
+            return cls(split_table("member_0", labels, is_ensemble=True), **options)
         table = np.asanyarray(labels, dtype=object if isinstance(labels, list | tuple) else None)
         if table.ndim != 2:
             raise InputError(

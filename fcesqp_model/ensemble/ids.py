@@ -17,6 +17,12 @@ def own_ids(index: pd.Index) -> pd.Index | None:
     return None if counts and index.name is None else index
 
 
+def counts_rows(ids: pd.Index | pd.Series) -> bool:
+    """Whether ids only number the rows, from 0 or from 1."""
+    rows = np.arange(len(ids))
+    return is_integer_dtype(ids) and any((ids == rows + start).all() for start in (0, 1))
+
+
 def check_ids(ids: pd.Index, owner: str) -> None:
     """Refuse missing and duplicate ids."""
     if not isinstance(ids, pd.MultiIndex) and ids.hasnans:

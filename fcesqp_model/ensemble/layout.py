@@ -10,7 +10,7 @@ import pandas as pd
 from pandas.api.types import is_integer_dtype
 
 from ..errors import InputError
-from .columns import drop_non_members, id_columns
+from .columns import drop_non_members, id_columns, warn_of_doubtful_ids
 from .ids import own_ids
 from .labels import FEATURES_HINT, canonical
 from .measurements import refuse_metadata
@@ -32,7 +32,7 @@ class Piece(NamedTuple):
 def split_members(ensemble: Any) -> list[Piece]:
     """The members of a list, dict or DataFrame, each with a name of its own."""
     if isinstance(ensemble, pd.DataFrame):
-        pieces = split_table("member_0", ensemble, is_ensemble=True)
+        pieces = split_table("member_0", _indexed(ensemble), is_ensemble=True)
     else:
         items = _named_items(ensemble)
         pieces = [piece for name, data in items for piece in _split_item(name, data)]
@@ -50,12 +50,17 @@ def flat_names(frame: pd.DataFrame) -> list[str]:
     return [str(name).strip() for name in frame.columns]
 
 
-def split_columns(frame: pd.DataFrame, ids: pd.Index | None) -> list[Piece]:
-    """A crisp member for each plain column, and a fuzzy one for each ``member:cluster`` group."""
+def split_columns(
+    frame: pd.DataFrame, ids: pd.Index | None, crisp: Collection[str] = ()
+) -> list[Piece]:
+    """A crisp member for each plain column, and a fuzzy one for each ``member:cluster`` group.
+
+    The ``crisp`` columns are plain whatever their names.
+    """
     names = flat_names(frame)
     groups: dict[str | int, list[int]] = {}
     for j, name in enumerate(names):
-        groups.setdefault(name.rpartition(":")[0].strip() or j, []).append(j)
+        groups.setdefault((name not in crisp and owner_of(name)) or j, []).append(j)
     pieces = []
     for group, columns in groups.items():
         if len(columns) == 1:
@@ -68,13 +73,34 @@ def split_columns(frame: pd.DataFrame, ids: pd.Index | None) -> list[Piece]:
     return pieces
 
 
-def split_ids(frame: pd.DataFrame) -> tuple[pd.DataFrame, pd.Index | None]:
-    """The table without its id columns, and its ids."""
-    columns = id_columns(frame)
-    if not columns:
+def owner_of(column: str) -> str:
+    """The member in a name ``member:cluster``; empty for a plain name."""
+    return column.rpartition(":")[0].strip()
+
+
+def split_ids(
+    frame: pd.DataFrame, of_members: bool = False
+) -> tuple[pd.DataFrame, pd.Index | None]:
+    """The table without its id columns, and its ids; see `id_columns`."""
+    return _without(frame, id_columns(frame, of_members))
+
+
+def _without(frame: pd.DataFrame, found: list[int]) -> tuple[pd.DataFrame, pd.Index | None]:
+    if not found:
         return frame, own_ids(frame.index)
-    rest = [j for j in range(frame.shape[1]) if j not in columns]
-    return frame.iloc[:, rest], pd.Index(frame.iloc[:, columns[-1]])
+    rest = frame.iloc[:, [j for j in range(frame.shape[1]) if j not in found]]
+    ids = pd.Index(frame.iloc[:, found[-1]])
+    if list(frame.columns) == list(range(frame.shape[1])):  # no header: count again from 0
+        return rest.set_axis(pd.RangeIndex(rest.shape[1]), axis=1), ids.rename("id")
+    return rest, ids
+
+
+def _indexed(frame: pd.DataFrame) -> pd.DataFrame:
+    """A user's table with its ids in the index, as a file's are."""
+    found = id_columns(frame, of_members=True)
+    warn_of_doubtful_ids(frame, found)
+    rest, ids = _without(frame, found)
+    return rest.set_axis(ids) if found else frame
 
 
 def _named_items(ensemble: Any) -> list[tuple[str, Any]]:
@@ -106,7 +132,7 @@ def _split_item(name: str, data: Any) -> list[Piece]:
     if isinstance(data, Mapping):
         data = pd.Series(data)
     if isinstance(data, pd.DataFrame):
-        return split_table(name, data, is_ensemble=False)
+        return split_table(name, _indexed(data), is_ensemble=False)
     if isinstance(data, pd.Series):
         return [Piece(name, _labels(data), own_ids(data.index))]
     values = _as_array(name, data)
@@ -153,7 +179,7 @@ def split_table(
         return [Piece(name, frame.iloc[:, own].to_numpy(), ids)]
     if not any(":" in column for column in names) and _holds_memberships(frame, is_ensemble):
         return [Piece(name, frame.to_numpy(), ids, tuple(map(canonical, names)))]
-    pieces = split_columns(frame, ids)
+    pieces = split_columns(frame, ids, _labels_with_colons(frame))
     if len(pieces) == 1 and not is_ensemble:
         return [pieces[0]._replace(name=name)]
     if isinstance(frame.columns, pd.RangeIndex):
@@ -161,6 +187,25 @@ def split_table(
         return [piece._replace(name=f"{stem}_{piece.name}") for piece in pieces]
     refuse_metadata({piece.name: piece.values for piece in pieces}, bool(picked))
     return pieces
+
+
+def _labels_with_colons(frame: pd.DataFrame) -> list[str]:
+    """The columns such as ``res:0.5`` that are named like memberships, but cannot hold them."""
+    names, crisp = np.array(flat_names(frame), object), []
+    owners = np.array(list(map(owner_of, names)), object)
+    sample = frame.iloc[:: max(1, len(frame) // _SAMPLE)]
+    for owner in set(owners) - {""}:
+        cells = sample.loc[:, owners == owner].dropna()
+        if cells.empty or (cells.select_dtypes("floating") % 1).any(axis=None):
+            continue
+        values = cells.astype(object).apply(pd.to_numeric, errors="coerce").to_numpy(np.float64)
+        has_words = np.isnan(values).all(axis=0).any()
+        # Percents and counts of votes are whole numbers too, but their rows have one sum.
+        sums = values.sum(axis=1)
+        is_even = np.isclose(sums, np.median(sums), rtol=0.1).mean() >= 0.8
+        if has_words or (values.max() > 1 and not is_even):
+            crisp += list(names[owners == owner])
+    return crisp
 
 
 def _holds_memberships(frame: pd.DataFrame, is_ensemble: bool) -> bool:

@@ -99,6 +99,8 @@ def _check_sums(name: str, values: np.ndarray, sums: np.ndarray, ids: pd.Index |
                 "; if the rest is the chance of being noise, as in HDBSCAN, divide each row by "
                 "its sum, and set the rows of noise to 0"
             )
+        if not np.modf(values)[0].any():
+            hint = "; if these are labels, give each column as a member, with no colon in its name"
         raise InputError(
             f"the memberships of member {name!r} sum to {sums[row]:.4g} in "
             f"{describe_row(row, ids)}, and each row must sum to {total}{hint}"

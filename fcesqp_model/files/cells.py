@@ -1,5 +1,6 @@
 """Text cells become numbers, labels or missing values."""
 
+import math
 import re
 from collections.abc import Sequence
 
@@ -65,6 +66,18 @@ def to_values(column: pa.ChunkedArray, name: object, decimal_comma: bool) -> pd.
             f"column {name!r} holds the spreadsheet error {column[row]} in data row {row + 1}"
         )
     return column.to_pandas()
+
+
+def are_subclusters(column: pa.ChunkedArray) -> bool:
+    """Whether cells are few labels such as "1,0" and "1,1", as Scanpy numbers a cluster's parts."""
+    if not pc.any(pc.ends_with(column, ",0")).as_py():
+        return False
+    cells = pc.unique(mark_missing(column)).drop_null().to_pylist()
+    few = len(cells) <= max(20, 2 * math.isqrt(len(column)))
+    whole = all(cell.endswith(",0") for cell in cells)  # integers that passed through floats
+    return (
+        few and not whole and all(re.fullmatch(r"\d+(,(0|[1-9]\d*))?|-1", cell) for cell in cells)
+    )
 
 
 def to_series(numbers: pa.ChunkedArray) -> pd.Series:

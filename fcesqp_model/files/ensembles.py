@@ -13,6 +13,7 @@ from ..ensemble import Ensemble
 from ..ensemble.labels import Noise
 from ..ensemble.layout import Piece, flat_names, split_table
 from ..errors import FcesqpWarning, InputError
+from .archive import FORMAT
 from .arrays import load_arrays, matlab_members, numpy_members
 from .folders import list_files, member_names
 from .paths import ARRAY_SUFFIXES, PathName, kind_of, reading
@@ -75,26 +76,14 @@ def read_file(
     alone: bool,
 ) -> Found:
     """One file's members. It answers to the names ``file``, and is ``alone`` if it is the input."""
-    if reader := run_reader(path):
+    if reader := run_reader(path, header):
         return _from_runs(reader(path), stem, file, selection)
     if kind_of(path) in ARRAY_SUFFIXES:
         return _from_arrays(path, stem, file, selection, id_column, alone)
-    table = read_members_table(path, selection, id_column, header)
-    return _from_table(table, stem, file, selection, alone)
-
-
-def read_members_table(
-    path: Path, selection: Selection, id_column: str | None, header: bool | None
-) -> pd.DataFrame:
-    """A table with a row for each object, even for one that no member placed."""
-    return read_table(
-        path,
-        id_column=id_column,
-        header=header,
-        selection=selection,
-        numeric_ids=True,
-        keep_blank_rows=True,
+    table = read_table(
+        path, id_column=id_column, header=header, selection=selection, of_members=True
     )
+    return _from_table(table, stem, file, selection, alone)
 
 
 def _from_runs(runs: Runs, stem: str, file: Names, selection: Selection) -> Found:
@@ -132,6 +121,11 @@ def _from_arrays(
     path: Path, stem: str, file: Names, selection: Selection, id_column: str | None, alone: bool
 ) -> Found:
     arrays = load_arrays(path)
+    if "header" in arrays and FORMAT.encode() in arrays["header"].tobytes():
+        raise InputError(
+            "it is a saved consensus, not an ensemble: apply it to new objects with "
+            "`fcesqp predict`, or open it with load()"
+        )
     ids = arrays.pop(id_column or "id", None) if len(arrays) > 1 else None
     index = None if ids is None else pd.Index(ids, name="id")
     matlab = kind_of(path) == ".mat"

@@ -8,16 +8,14 @@ from pathlib import Path
 
 from ..ensemble.columns import non_member_kind
 from ..errors import InputError
-from .parquet import is_part
-from .paths import SUFFIXES, PathName, kind_of, natural_order, reading
-from .runs import read_clumpp, run_reader
+from .cells import is_number
+from .originals import choose_runs, is_text_run
+from .parquet import find_parts, is_part
+from .paths import PRIVATE, SUFFIXES, TEXT_SUFFIXES, PathName, kind_of, natural_order, reading
+from .runs import top_lines
 from .selection import Names, Selection
 
-_PRIVATE = (".", "~", "_")  # the starts of hidden files, lock files and Spark's markers
 _LISTS = re.compile(r"readme|licen[cs]e|ind2pop|pop(ulation)?s?([_.-]?(map|order.*|labels))?", re.I)
-_AVERAGES = re.compile(r"\.out(put|file)$|[._-](merged|aligned|permuted)|perm_datafile", re.I)
-_MODE_FOLDER = re.compile(r"(Major|Minor)Cluster\d*")
-_POPULATION_MEANS = re.compile(r"pop(file|q)", re.IGNORECASE)
 _LISTED = 8
 
 
@@ -28,33 +26,61 @@ def list_files(
     given = [Path(path) for path in ([paths] if isinstance(paths, str | PathLike) else paths)]
     if not given:
         raise InputError("no input file was given")
-    if len(given) > 1 and all(map(is_part, given)):
-        raise InputError(f"{given[0]} and the others are parts of one table: give their folder")
     files: list[tuple[Path, Names]] = []
-    ignored, notes = [], []
+    ignored: list[Names] = []
+    notes: list[str] = []
+    parts, sure = find_parts(given) if len(given) > 1 else ([], True)
+    if len(parts) == len(given):
+        if sure:
+            raise InputError(f"{given[0]} and the others are parts of one table: give their folder")
+        notes.append(
+            f"{given[0]} and the others have the same columns, and are read as different members; "
+            "if they are parts of one table, give their folder"
+        )
     for path in given:
-        folder = path.is_dir() and kind_of(path) != ".parquet"
-        with reading(path):
-            found = list(_walk(path)) if folder else [path]
-        names = {file: _names(file.relative_to(path if folder else path.parent)) for file in found}
-        if not folder and len(given) == 1:  # patterns are about its columns alone
+        if path.is_dir() and kind_of(path) != ".parquet":
+            chosen, unwanted, said = _list_folder(path, given, selection)
+            files, ignored, notes = files + chosen, ignored + unwanted, notes + said
+        elif len(given) == 1:  # patterns are about its columns alone
             return {path: []}, [], []
-        unwanted = {file for file in found if selection.ignores(names[file]) and not is_part(file)}
-        ignored += [names[file] for file in found if file in unwanted]
-        found = [file for file in found if file not in unwanted]
-        chosen, kind = _choose(path, found, selection) if folder else (found, "")
-        if left := sorted(set(found) - {*chosen, *given}, key=natural_order):
-            notes.append(f"only the {kind} in {path} are read, and not {_describe(left, path)}")
-        if folder and all(map(is_part, chosen)):
-            tables = dict.fromkeys(file.parent for file in chosen)
-            if any("=" in table.name for table in tables if table != path):
-                raise InputError(f"if {path} is one partitioned table, end its name in .parquet")
-            files += [(table, [table.name] * (table != path)) for table in tables]
+        elif selection.ignores(names := _names(Path(path.name))):
+            ignored.append(names)
         else:
-            files += [(file, names[file]) for file in chosen]
+            files.append((path, names))
     if len({file.resolve() for file, _ in files}) < len(files):
         raise InputError("the same input file is given twice")
     return dict(files), ignored, notes
+
+
+def _list_folder(
+    folder: Path, given: Sequence[Path], selection: Selection
+) -> tuple[list[tuple[Path, Names]], list[Names], list[str]]:
+    """The same for one folder. The files that are ``given`` as well are not said to be left."""
+    with reading(folder):
+        names = {file: _names(file.relative_to(folder)) for file in _walk(folder)}
+    found = [file for file in names if not selection.ignores(names[file])]
+    public = [file for file in found if not file.name.startswith(PRIVATE)]
+    chosen, kind, notes = choose_runs(folder, {f: names[f] for f in public}, selection), "runs", []
+    if all(map(is_text_run, chosen)):  # these are tables too, and may have others beside them
+        tables = [file for file in public if file in chosen or not is_text_run(file)]
+        chosen, kind = _choose_tables(tables, selection), "tables"
+    if not chosen and not any(map(is_part, names)):
+        held = f", only {_describe(public, folder)}" if public else ""
+        raise InputError(f"the folder {folder} holds no runs and no table of members{held}")
+    ignored = [names[file] for file in names if file not in found]
+    files = [(file, names[file]) for file in chosen]
+    if kind == "tables" and (parted := _tables_in_parts(folder, chosen or list(names))):
+        chosen, kind = [part for parts in parted.values() for part in parts], "Parquet parts"
+        ignored = [names[file] for file in names if file not in found and file not in chosen]
+        files = [(table, [table.name] * (table != folder)) for table in parted]
+    if left := sorted(set(found) - {*chosen, *given}, key=natural_order):
+        notes.append(f"only the {kind} in {folder} are read, and not {_describe(left, folder)}")
+    if not selection.members and (unlike := _unlike(folder, chosen, kind)):
+        notes.append(
+            f"all the {kind} in {folder} are read, {unlike}; "
+            "leave out any lists, copies or averages with --ignore"
+        )
+    return files, ignored, notes
 
 
 def member_names(files: Sequence[Path]) -> list[str]:
@@ -84,49 +110,58 @@ def _walk(folder: Path) -> Iterator[Path]:
     """Every file below a folder, and the folders that are private or one Parquet table."""
     for path in sorted(folder.iterdir(), key=natural_order):
         loops = path.is_symlink() and folder.resolve().is_relative_to(path.resolve())
-        closed = loops or path.name.startswith(_PRIVATE) or kind_of(path) == ".parquet"
+        closed = loops or path.name.startswith(PRIVATE) or kind_of(path) == ".parquet"
         if path.is_dir() and not closed:
             yield from _walk(path)
         else:
             yield path
 
 
-def _choose(folder: Path, files: Sequence[Path], selection: Selection) -> tuple[list[Path], str]:
-    """A folder's runs if it has any, or else its tables, and which of the two they are."""
-    files = [file for file in files if not file.name.startswith(_PRIVATE)]
-    ranks = {file: _rank(file, folder) for file in files}
-    if best := min(filter(None, ranks.values()), default=0):
-        return [file for file in files if ranks[file] == best], "runs"
-    tables = [
-        file
-        for file in files
-        if kind_of(file) in SUFFIXES and (not _is_list(file) or _stem(file) in selection.members)
-    ]
-    if not tables:
-        found = f", only {_describe(files, folder)}" if files else ""
-        raise InputError(f"the folder {folder} holds no runs and no table of members{found}")
-    depth = min(len(file.parts) for file in tables)
+def _choose_tables(files: Sequence[Path], selection: Selection) -> list[Path]:
+    """The tables on the highest level that has any. If most are runs, lists of names are not."""
+    named = [file for file in files if {file.name, _stem(file)} & {*selection.members}]
+    tables = [f for f in files if kind_of(f) in SUFFIXES and (f in named or not _is_list(f))]
+    depth = min((len(file.parts) for file in tables), default=0)
     tables = [file for file in tables if len(file.parts) == depth]
-    parts = [file for file in tables if is_part(file)]
-    return (parts, "Parquet parts") if parts else (tables, "tables of members")
+    if sum(map(is_text_run, tables)) >= max(2, len(tables) / 2):
+        return [file for file in tables if file in named or not _has_only_words(file)]
+    return tables
 
 
-def _rank(file: Path, folder: Path) -> int:
-    """How many steps a file is from a program's own run, counting from 1; 0 if it holds no run.
-
-    CLUMPP's and CLUMPAK's files repeat or average the runs, which would then count twice.
-    """
+def _has_only_words(file: Path) -> bool:
+    if kind_of(file) not in TEXT_SUFFIXES:
+        return False
     with reading(file):
-        reader = run_reader(file)
-    if reader is None:
-        return 0
-    if reader is not read_clumpp or kind_of(file) == ".indivq":
-        return 1
-    if _POPULATION_MEANS.search(file.name):
-        return 5
-    if _AVERAGES.search(file.name):
-        return 4
-    return 3 if any(map(_MODE_FOLDER.fullmatch, file.relative_to(folder).parts)) else 2
+        cells = re.split(r"[\s,;|]+", " ".join(top_lines(file)))
+    return not any(map(is_number, cells))
+
+
+def _tables_in_parts(top: Path, files: Sequence[Path]) -> dict[Path, list[Path]]:
+    """The folders of ``files`` that hold a Parquet table, and its parts."""
+    tables = {}
+    for folder in dict.fromkeys(file.parent for file in files):
+        parts, sure = find_parts(sorted(folder.iterdir(), key=natural_order))
+        if not parts:
+            continue
+        if "=" in folder.name and folder != top:
+            raise InputError(f"if {top} is one partitioned table, end its name in .parquet")
+        if not sure:
+            raise InputError(
+                f"the Parquet files in {folder} have the same columns and no ids: if they are "
+                "parts of one table, end the folder's name in .parquet; if each holds other "
+                "members, give the files and not their folder"
+            )
+        tables[folder] = parts
+    return tables
+
+
+def _unlike(folder: Path, files: Sequence[Path], kind: str) -> str:
+    """How the chosen files differ, if some of them may be no members."""
+    if kind == "runs":
+        places = {re.sub(r"\d+", "*", file.parent.relative_to(folder).as_posix()) for file in files}
+        return f"from the folders {', '.join(sorted(places))}" * (len(places) > 1)
+    others = [file for file in files if not is_text_run(file)]
+    return f"with {_describe(others, folder)} beside memberships" * (0 < len(others) < len(files))
 
 
 def _is_list(file: Path) -> bool:

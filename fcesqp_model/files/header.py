@@ -110,12 +110,16 @@ def _judge(first: Row, rest: Sequence[Row]) -> tuple[bool, bool]:
             return True, True
     if not first[0] and unique[0] and all(first[1:]) and len(first) > 1:  # above row names
         return True, True
-    skip = int(len(first) > 1 and unique[0] and _is_word(first[0]))  # a column of ids
-    cells, columns, recurs = first[skip:], columns[skip:], recurs[skip:]
+    # A word above words that all differ may be a name or an id, so the other columns decide.
+    ids = [j for j, cell in enumerate(first[:2]) if unique[j] and _is_word(cell) and not recurs[j]]
+    others = [j for j in range(len(first)) if j not in ids] or [len(first) - 1]
+    cells, recurs = [first[j] for j in others], [recurs[j] for j in others]
+    columns = [columns[j] for j in others]
     if any(map(_is_word, cells)):
         words = [again for cell, again in zip(cells, recurs, strict=True) if _is_word(cell)]
-        if not any(words):
-            return True, True
+        if not any(words):  # certain, unless fractions lie above fractions
+            pairs = zip(cells, columns, strict=True)
+            return True, all(_is_whole(cell) or all(map(_is_whole, below)) for cell, below in pairs)
         named = 2 * sum(words) < len(words)
         return named, not named and not all(map(_is_whole, cells))  # fractions name no columns
     return _judge_numbers(cells, columns, recurs)
@@ -123,7 +127,9 @@ def _judge(first: Row, rest: Sequence[Row]) -> tuple[bool, bool]:
 
 def _judge_numbers(cells: Row, columns: Sequence[Row], recurs: Sequence[bool]) -> tuple[bool, bool]:
     """Numbers name columns too: pandas' 0, 1, 2, or years, or cluster counts."""
-    if len(cells) < 2 or not all(re.fullmatch(r"[0-9]+(\.[0-9]+)?", cell) for cell in cells):
+    if len(cells) < 2 or not any(columns):
+        return False, True
+    if not all(re.fullmatch(r"[0-9]+(\.[0-9]+)?", cell) for cell in cells):
         return False, True
     if all(map(_counts_clusters, cells, columns)):
         # An object may well be in the last cluster of members that all have as many.

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_numeric_dtype
+from pandas.api.types import is_integer_dtype, is_numeric_dtype
 
 from ..ensemble.ids import describe_row, own_ids
 from ..errors import InputError
@@ -54,6 +54,8 @@ def _read_square(path: Path, id_column: str | None, header: bool | None) -> pd.D
         other = read(header=True if header is None else header)
     elif header is None and named and all(is_number(str(name)) for name in first.columns):
         other = read(header=False)
+    elif is_integer_dtype(first.iloc[:, 0]) and first.iloc[:, 0].is_unique and not id_column:
+        other = read(header=header, id_column=str(first.columns[0]))
     else:
-        other = read(header=header, numeric_ids=True)
+        return first
     return other if len(other) == other.shape[1] else first

@@ -2,20 +2,23 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
+from glob import escape
 from pathlib import Path
 
 import pandas as pd
 
 from ..ensemble import Ensemble, Member, encode_rows
+from ..ensemble.encode import known_columns, split_known
 from ..ensemble.ids import own_ids
 from ..ensemble.labels import canonical
 from ..ensemble.layout import Piece, flat_names, split_columns, split_table
 from ..errors import InputError
-from .ensembles import read_file, read_members_table
+from .ensembles import read_file
 from .folders import list_files, member_names
 from .paths import ARRAY_SUFFIXES, PathName, kind_of, reading
 from .runs import run_reader
-from .selection import Selection, column_names
+from .selection import AS_TEXT, Selection
+from .table import read_table
 
 
 def read_new_rows(
@@ -50,19 +53,21 @@ def _from_table(
     header: bool | None,
 ) -> list[Piece]:
     """The columns that are named as members or, if none is, the members that the file must hold."""
-    read = partial(read_members_table, path, id_column=id_column)
-    known = Selection(tuple(member.name for member in like))
+    read = partial(read_table, path, id_column=id_column, of_members=True)
     try:
-        table = read(known, header=header is not False)
+        names = flat_names(read(selection=AS_TEXT, header=header is not False))
     except InputError:  # a single row, which is no header
-        table = read(known, header=header)
-    ours = [known.picks(column_names(name)) for name in flat_names(table)]
-    if any(ours):
-        return split_columns(table.loc[:, ours], own_ids(table.index))
-    first = Selection((str(table.index.name), "0"))
-    table = read(first, header=header)  # the first column holds ids only if it is one too many
+        names = []
+    if known := known_columns(names, like):
+        # A row or two cannot show that a label such as "1,1" is no decimal.
+        text = [name for name, member in known.items() if "," in "".join(map(str, member.clusters))]
+        selection = Selection(tuple(known), tuple(map(escape, text)))
+        table = read(selection=selection, header=True)
+        return split_known(table, own_ids(table.index), like)
+    first = Selection((*names[:2], "0", "1"))
+    table = read(selection=first, header=header)  # a column holds ids only if it is one too many
     if table.shape[1] != sum(1 if member.is_crisp else member.n_clusters for member in own):
-        table = read(Selection(), header=header)
+        table = read(header=header)
     return _by_position(table, stem, own)
 
 

@@ -14,6 +14,7 @@ from ..errors import InputError
 
 PathName = str | PathLike[str]
 
+PRIVATE = (".", "~", "_")  # the starts of hidden files, lock files and Spark's markers
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 ARRAY_SUFFIXES = (".npy", ".npz", ".mat")
 BINARY_SUFFIXES = (".xlsx", ".parquet", *ARRAY_SUFFIXES)

@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
@@ -10,19 +11,22 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pandas.api.types import is_numeric_dtype
 
-from ..ensemble.ids import own_ids
+from ..ensemble.columns import is_id_name
 from ..ensemble.memberships import rows_sum_to_one
 from ..errors import FcesqpWarning, InputError
-from .cells import to_ids
+from .cells import to_ids, to_values
 from .features import refuse_stray_text
 from .paths import BINARY_SUFFIXES, TEXT_SUFFIXES, kind_of, read_bytes
+from .selection import AS_TEXT
 from .table import read_table
 
 Q_SUFFIXES = (".q", ".meanq", ".qopt")
 POPULATION = "Pop"  # STRUCTURE's name for the column of given populations
 
-_ALLELE_SUFFIXES = (".p", ".meanp", ".varp", ".varq")  # matrices too, but not of memberships
+# Allele frequencies, variances and starting values: matrices too, but no runs.
+_ALLELES = re.compile(r"\.((p|meanp|varp|varq)|[pq]\.in(it)?)(\.gz)?$", re.IGNORECASE)
 _ANCESTRY = b"Inferred ancestry of individuals"
 _HEAD = 4096
 
@@ -47,17 +51,16 @@ class Runs(NamedTuple):
 Reader = Callable[[Path], Runs]
 
 
-def run_reader(path: Path) -> Reader | None:
+def run_reader(path: Path, header: bool | None = None) -> Reader | None:
     """The function that reads a file of runs, or None for any other file.
 
     These programs let users name their outputs, so the content counts before the name.
     """
     kind = kind_of(path)
-    if kind in (*BINARY_SUFFIXES, *_ALLELE_SUFFIXES) or not path.is_file():
+    if kind in BINARY_SUFFIXES or _ALLELES.search(path.name) or not path.is_file():
         return None
-    head = read_bytes(path, _HEAD)
-    lines = head.decode("utf-8-sig", "replace").strip().splitlines() or [""]
-    first, top = lines[0], lines[: max(2, len(lines) - 1)]  # the last line may be cut short
+    head, top = read_bytes(path, _HEAD), top_lines(path)
+    first = top[0]
     # STRUCTURE's log opens with the same banner as its results.
     if _ANCESTRY in head or (
         b"STRUCTURE by Pritchard" in head and (path.name.endswith("_f") or _has_ancestry(path))
@@ -65,10 +68,24 @@ def run_reader(path: Path) -> Reader | None:
         return read_structure
     if _INDIVIDUAL.fullmatch(first) or _GROUP.fullmatch(first) or kind in (".indivq", ".indfile"):
         return read_clumpp
-    if kind in Q_SUFFIXES:
-        return read_q if _are_memberships(top) else read_labelled_q
-    plausible = kind not in TEXT_SUFFIXES and "." in first and len(top) > 1
-    return read_q if plausible and _are_memberships(top) else None
+    if kind in Q_SUFFIXES or path.name.endswith("_q"):
+        plain = _are_memberships(top) and not (header and "." not in first)
+        return read_q if plain else partial(read_labelled_q, header=header)
+    return read_q if kind not in TEXT_SUFFIXES and is_plain_q(path) else None
+
+
+def is_plain_q(path: Path) -> bool:
+    """Whether a file's content alone shows a run: rows of two or more decimals that sum to 1."""
+    top = top_lines(path)
+    return len(top) > 1 and "." in top[0] and len(top[0].split()) > 1 and _are_memberships(top)
+
+
+def is_stacked(path: Path) -> bool:
+    """Whether a file in CLUMPP's format holds several runs, as only its input does."""
+    lines = read_bytes(path).decode("utf-8-sig", "replace").splitlines()
+    rows = [row for line in lines if (row := _INDIVIDUAL.fullmatch(line) or _GROUP.fullmatch(line))]
+    keys = [row["label"] or row["number"] for row in rows]
+    return 1 < len(set(keys)) <= len(keys) / 2
 
 
 def read_q(path: Path) -> Runs:
@@ -76,16 +93,39 @@ def read_q(path: Path) -> Runs:
     return Runs([_matrix(_lines(read_bytes(path)))])
 
 
-def read_labelled_q(path: Path) -> Runs:
-    """A ``.Q`` file to which someone added a header, or ids and populations on the left."""
-    table = read_table(path, numeric_ids=True)
-    for name, column in table.items():
+def read_labelled_q(path: Path, header: bool | None = None) -> Runs:
+    """A ``.Q`` file with a header, or with ids, populations or a whole ``.fam`` on the left."""
+    cells = read_table(path, header=header, selection=AS_TEXT)
+    texts = [pa.chunked_array([pa.array(column, pa.string())]) for _, column in cells.items()]
+    columns = [to_values(text, name, False) for name, text in zip(cells, texts, strict=True)]
+    for name, column in zip(cells, columns, strict=True):
         refuse_stray_text(name, column)
-    numbers = table.select_dtypes("number")
-    for first in range(min(3, numbers.shape[1])):
-        matrix = numbers.iloc[:, first:].to_numpy(np.float64, na_value=np.nan)
-        if numbers.columns[-1] == table.columns[-1] and rows_sum_to_one(matrix):
-            return Runs([matrix], own_ids(table.index))
+    matrix = _last_memberships(columns)
+    left = range(len(columns) - matrix.shape[1])
+    named = [j for j in left if is_id_name(cells.columns[j])]
+    distinct = [j for j in (*left[:2], *named) if columns[j].is_unique]
+    if not distinct:
+        return Runs([matrix])
+    # A column's name says most, then words before numbers, then PLINK's order: family, individual.
+    j = max(distinct, key=lambda j: (j in named, not is_numeric_dtype(columns[j]), j))
+    return Runs([matrix], to_ids(texts[j]).rename("id"))
+
+
+def _last_memberships(columns: Sequence[pd.Series]) -> np.ndarray:
+    """The last k columns, for the k at which the most rows sum to 1, or to 100.
+
+    Columns that add nothing tie. They are empty clusters if written as decimals, and otherwise
+    the zeros of a ``.fam`` file.
+    """
+    numbers = list(takewhile(is_numeric_dtype, reversed(columns)))
+    if numbers:
+        backwards = pd.concat(numbers, axis=1).to_numpy(np.float64, na_value=np.nan)
+        sums = np.nancumsum(backwards, axis=1)
+        hits = (np.isclose(sums, 1, rtol=0.02) | np.isclose(sums, 100, rtol=0.02)).sum(axis=0)
+        ties = np.flatnonzero(hits == hits.max())
+        last = max((j for j in ties if numbers[j].dtype.kind == "f"), default=ties[0])
+        if rows_sum_to_one(backwards[:, : last + 1]):
+            return backwards[:, last::-1]
     raise InputError("expected a row of memberships that sum to 1 for each individual")
 
 
@@ -118,6 +158,12 @@ def read_clumpp(path: Path) -> Runs:
     matrix = _matrix([row["values"] for row in rows])
     size = _run_length(rows)
     return Runs(np.split(matrix, len(rows) // size), *_individuals(rows[:size]))
+
+
+def top_lines(path: Path) -> list[str]:
+    """A text file's first lines, by which its format is judged."""
+    lines = read_bytes(path, _HEAD).decode("utf-8-sig", "replace").strip().splitlines() or [""]
+    return lines[: max(2, len(lines) - 1)]  # the last line may be cut short
 
 
 def _has_ancestry(path: Path) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
+from ..ensemble.layout import owner_of
 from ..errors import InputError
 
 Patterns = str | Iterable[str] | None
@@ -30,6 +31,10 @@ class Selection:
     def ignores(self, names: Names) -> bool:
         return _matches(self.ignore, names)
 
+    def rules_on(self, name: str) -> bool:
+        """Whether the user has said what a column is, by naming it as a member or ignoring it."""
+        return name in self.members or self.ignores([name])
+
     def choose(self, entries: Sequence[Names], file: Names = ()) -> list[int]:
         """The positions of a file's entries to keep.
 
@@ -53,9 +58,12 @@ class Selection:
                 )
 
 
+AS_TEXT = Selection(ignore=("*",))  # no column is checked, converted or taken for ids
+
+
 def column_names(name: str) -> Names:
     """A column ``member:cluster`` answers to its member's name too."""
-    member = name.rpartition(":")[0].strip()
+    member = owner_of(name)
     return [member, name] if member else [name]
 
 

@@ -8,11 +8,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..ensemble.columns import id_columns, is_unnamed
+from ..ensemble.columns import id_columns, is_unnamed, warn_of_doubtful_ids
 from ..ensemble.ids import check_ids, own_ids
+from ..ensemble.memberships import rows_sum_to_one
 from ..errors import InputError
 from .arrays import load_arrays
-from .cells import mark_missing, to_ids, to_values
+from .cells import are_subclusters, mark_missing, to_ids, to_values
 from .delimited import split_text
 from .header import cut_table
 from .parquet import read_parquet
@@ -37,7 +38,7 @@ def read_table(
     id_column: str | None = None,
     header: bool | None = None,
     selection: Selection = _EVERYTHING,
-    numeric_ids: bool = False,
+    of_members: bool = False,
     keep_blank_rows: bool = False,
     quiet: bool = False,
 ) -> pd.DataFrame:
@@ -48,7 +49,8 @@ def read_table(
         header: Whether the first row names the columns, or None to judge from the cells.
         selection: The columns that it names or ignores are never ids. Those that it ignores or
             does not pick come back unchecked.
-        numeric_ids: Whether a first column of distinct integers holds ids whatever its name.
+        of_members: Whether the table holds clusterings. Then `id_columns` finds more kinds of
+            ids, a cell such as "1,0" may be a label, and blank rows are kept.
         keep_blank_rows: Whether, in a table without ids, a blank row is an object.
         quiet: Whether to keep doubts about the header back, for a caller that can settle them.
     """
@@ -66,12 +68,16 @@ def read_table(
             grid, separator = split_text(read_bytes(path), kind in (".csv", ".tsv"))
         names, texts = cut_table(grid, header, None if quiet else path)
         frame = _typed(names, texts, selection, decimal_comma=separator == ";")
+        if of_members and separator != ";":
+            _restore_subclusters(frame, texts)
     if frame.empty:
         raise InputError("the table has no data rows")
     blank = np.zeros(len(frame), bool) if texts is None else _blank_rows(texts)
     filled = frame[~blank].reset_index(drop=True) if blank.any() else frame
-    found = _id_positions(filled, id_column, selection, numeric_ids)
-    if not found and not keep_blank_rows:
+    found = _id_positions(filled, id_column, selection, of_members)
+    if of_members and id_column is None and not quiet:
+        warn_of_doubtful_ids(filled, found)
+    if not (found or of_members or keep_blank_rows):
         frame = filled
     elif found:
         j, name = found[-1], frame.columns[found[-1]]
@@ -116,17 +122,23 @@ def _typed(
     return pd.DataFrame(columns, copy=False).set_axis(names, axis=1)
 
 
+def _restore_subclusters(frame: pd.DataFrame, texts: Sequence[pa.ChunkedArray]) -> None:
+    """Turn labels that were read as decimals back into text, unless they are memberships."""
+    floats = [j for j, dtype in enumerate(frame.dtypes) if dtype.kind == "f"]
+    found = [j for j in floats if ":" not in str(frame.columns[j]) and are_subclusters(texts[j])]
+    if found and not (len(floats) > 1 and rows_sum_to_one(frame.iloc[:, floats].to_numpy())):
+        for j in found:
+            frame.isetitem(j, mark_missing(texts[j]).to_pandas())
+
+
 def _id_positions(
-    frame: pd.DataFrame, id_column: str | None, selection: Selection, numeric_ids: bool
+    frame: pd.DataFrame, id_column: str | None, selection: Selection, of_members: bool
 ) -> list[int]:
     if id_column is not None:
         j = find_column(frame, id_column)
         return [0, j] if j and is_unnamed(frame.columns[0]) else [j]
-    found = id_columns(frame, numeric_ids)
-    names = {j: str(frame.columns[j]) for j in found}
-    return [
-        j for j, n in names.items() if n not in selection.members and not selection.ignores([n])
-    ]
+    found = id_columns(frame, of_members)
+    return [j for j in found if not selection.rules_on(str(frame.columns[j]))]
 
 
 def _array_table(path: Path) -> pd.DataFrame:

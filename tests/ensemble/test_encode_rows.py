@@ -25,7 +25,6 @@ ROW = {"fcm:y": 0.75, "km": "5", "ward": "B", "fcm:x": 0.25}
         {"fcm": [[0.25, 0.75]], "km": [5], "ward": ["B"], "unused": [0]},
         pd.Series(ROW),
         pd.DataFrame([ROW | {"note": "new"}]),
-        pd.DataFrame([["B", 5, 0.25, 0.75]], columns=["a", "b", "c:1", "c:2"]),
         Ensemble(pd.DataFrame([ROW], index=["n"])),
     ],
 )
@@ -64,6 +63,7 @@ def test_fitted_rows_encode_as_they_were_read(seed):
     ("new", "message"),
     [
         (FITTED.drop(columns="km"), "lack member 'km'"),
+        (FITTED.set_axis(["a", "b", "c:x", "c:y"], axis=1), "lack member 'ward', and have a, b"),
         ([["A"], [1]], "give all 3 members"),
         ([["A"], [1], [[0.2, 0.3, 0.5]]], "'fcm' has 2 clusters"),
         ([["A"], [1], [0]], "'fcm' needs 2 memberships"),

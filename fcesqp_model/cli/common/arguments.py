@@ -125,7 +125,7 @@ def _cluster_counts(text: str) -> int | str | list[int]:
         ends = [int(end) if end.strip().isdecimal() else 0 for end in part.split("-", 1)]
         if not 1 <= ends[0] <= ends[-1] <= MAX_CONSENSUS_CLUSTERS:
             raise argparse.ArgumentTypeError(
-                f"give auto, a number, or a range that runs upward from 1 to at most "
+                f"give auto, a whole number, or a range that runs upward from 1 to at most "
                 f"{MAX_CONSENSUS_CLUSTERS}, such as 2-8 or 2-4,6, not {text!r}"
             )
         counts += range(ends[0], ends[-1] + 1)

@@ -73,7 +73,8 @@ def read_labels(source: str | None, args: argparse.Namespace, index: pd.Index) -
 
     if source is None:
         return None
-    return read_classes(source, index, args.files, **layout_keywords(args))
+    gaps = source != args.classes
+    return read_classes(source, index, args.files, gaps=gaps, **layout_keywords(args))
 
 
 def _label_names(args: argparse.Namespace) -> Iterator[str]:
