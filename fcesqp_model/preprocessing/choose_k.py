@@ -8,12 +8,16 @@ from scipy.sparse.linalg import LinearOperator, eigsh
 from .._support.arguments import check_n_clusters
 from .._support.limits import MAX_CONSENSUS_CLUSTERS
 from ..errors import InputError
+from .matched.guides import find_guides
+from .matched.resampling import Resamples
 from .panel import Panel, cluster_components
 from .sample import Sample
 from .summary import CHANCE, EnsembleSummary
 
 _SLACK = 0.01  # a mode this close to 1 counts as a separate cluster
 _THETA = 0.6
+_CANDIDATES = 5  # how many K, those with the widest gaps, are also tried on resamples
+_DOUBT = 0.1  # perfect agreement between the guides multiplies a score by 1 + 1/_DOUBT
 _DENSE = 1000  # up to this size, computing all eigenvalues is the quicker way
 
 
@@ -30,9 +34,10 @@ def choose_k(
 def score_cluster_counts(summary: EnsembleSummary) -> pd.Series:
     """The score of each K from 2 up to the most clusters in a member; the largest wins.
 
-    K well-separated clusters give the walk K eigenvalues near 1 and then a drop, so the score is
-    (1 + slack − λ_(K+1)) / (1 + slack − λ_K). Of the members that agree with the others, only those
-    with at least the median number of clusters take part, since the coarser ones bridge real gaps.
+    K well-separated clusters give the walk K eigenvalues near 1 and then a drop, so the score
+    starts as the gap (1 + slack − λ_(K+1)) / (1 + slack − λ_K). Real clusters also come back from
+    every resample of the members, so the widest gaps are multiplied by (1 + doubt)/(1 + doubt − κ),
+    where κ is the agreement between the resamples' guides.
     """
     panel, related = summary.panel, summary.is_related
     if panel.agreement.is_chance or panel.sizes[related].max() < 2:
@@ -40,12 +45,24 @@ def score_cluster_counts(summary: EnsembleSummary) -> pd.Series:
             f"no number of clusters is supported: {CHANCE}; "
             "give n_clusters to get a consensus anyway"
         )
-    fine = related & (panel.sizes >= np.median(panel.sizes[related]))
-    panel = Panel.of(summary.sample, np.compress(fine, panel.chosen).tolist(), summary.weights)
-    weights = np.ones(fine.sum()) if summary.weights is None else summary.weights[panel.chosen]
-    most = min(max(panel.sizes.max(), 2), MAX_CONSENSUS_CLUSTERS)
-    gaps = 1 + _SLACK - walk_eigenvalues(panel, weights, most + 1)
-    return pd.Series(gaps[2:] / gaps[1:-1], pd.RangeIndex(2, most + 1, name="K"), name="score")
+    most = min(panel.sizes[related].max(), MAX_CONSENSUS_CLUSTERS)
+    gaps = 1 + _SLACK - walk_eigenvalues(panel, summary.trust, most + 1)
+    scores = pd.Series(gaps[2:] / gaps[1:-1], pd.RangeIndex(2, most + 1, name="K"), name="score")
+    # A gap that perfect agreement could not lift above the widest is not worth the time.
+    candidates = scores[scores * (1 + 1 / _DOUBT) > scores.max()].nlargest(_CANDIDATES).index
+    if len(candidates) > 1:
+        resamples = Resamples.of(summary.sample, panel, summary.trust, candidates.max())
+        for k in candidates:
+            scores[k] *= (1 + _DOUBT) / (1 + _DOUBT - guide_agreement(resamples, k))
+    return scores
+
+
+def guide_agreement(resamples: Resamples, k: int) -> float:
+    """Fleiss's κ: how much more often than by chance two guides give an object the same group."""
+    votes = np.eye(k)[find_guides(resamples, k)].mean(axis=0)
+    shares = resamples.counts / resamples.counts.sum()
+    observed, chance = shares @ (votes**2).sum(axis=1), ((shares @ votes) ** 2).sum()
+    return float((observed - chance) / max(1 - chance, 1e-12))
 
 
 def walk_eigenvalues(panel: Panel, weights: np.ndarray, count: int) -> np.ndarray:
