@@ -9,6 +9,7 @@ from pandas.api.types import is_float_dtype, is_integer_dtype, is_numeric_dtype
 
 from ..errors import FcesqpWarning
 from .ids import counts_rows, own_ids
+from .memberships import rows_sum_to_one
 
 _UNNAMED = re.compile(r"(Unnamed: 0)?")
 _ID_NAME = re.compile(
@@ -70,8 +71,9 @@ def id_columns(frame: pd.DataFrame, of_members: bool = False) -> list[int]:
     first_names = first_names or _has_numbers_first(frame)
     if not _has_names_second(frame):
         return [0] if first_names else []
-    if not first_names:
-        return [1]
+    if not first_names:  # a counter that has gaps or passed through floats is no member either
+        counter = is_float_dtype(first) and first.dropna().is_unique and not (first % 1).any()
+        return [0, 1] if counter else [1]
     return [0, 1] if counts_rows(first) else [1, 0]
 
 
@@ -97,7 +99,7 @@ def _has_numbers_first(frame: pd.DataFrame) -> bool:
     if ":" in str(first.name) or not is_integer_dtype(first) or not first.head(_HEAD).is_unique:
         return False
     head = frame.head(_HEAD).select_dtypes("integer")
-    shares = head.shape[1] == frame.shape[1] and set(head.sum(axis=1)) in ({1}, {100})
+    shares = head.shape[1] == frame.shape[1] and rows_sum_to_one(head.to_numpy(float, na_value=0))
     return first.is_unique and not shares
 
 

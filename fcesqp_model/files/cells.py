@@ -68,16 +68,17 @@ def to_values(column: pa.ChunkedArray, name: object, decimal_comma: bool) -> pd.
     return column.to_pandas()
 
 
-def are_subclusters(column: pa.ChunkedArray) -> bool:
-    """Whether cells are few labels such as "1,0" and "1,1", as Scanpy numbers a cluster's parts."""
+def are_subclusters(column: pa.ChunkedArray, decimal_comma: bool) -> bool:
+    """Whether cells are labels such as "1,0" and "1,1", as Scanpy numbers a cluster's parts."""
     if not pc.any(pc.ends_with(column, ",0")).as_py():
         return False
     cells = pc.unique(mark_missing(column)).drop_null().to_pylist()
-    few = len(cells) <= max(20, 2 * math.isqrt(len(column)))
+    if not all(re.fullmatch(r"\d+(,(0|[1-9]\d*))?|-1", cell) for cell in cells):
+        return False
+    if not all("," in cell for cell in cells):  # as decimals, 1,0 would stand beside 2,0, not 2
+        return True
     whole = all(cell.endswith(",0") for cell in cells)  # integers that passed through floats
-    return (
-        few and not whole and all(re.fullmatch(r"\d+(,(0|[1-9]\d*))?|-1", cell) for cell in cells)
-    )
+    return not (decimal_comma or whole) and len(cells) <= max(20, 2 * math.isqrt(len(column)))
 
 
 def to_series(numbers: pa.ChunkedArray) -> pd.Series:
@@ -143,5 +144,7 @@ def _plain_numbers(column: pa.ChunkedArray, name: object, decimal_comma: bool) -
 def _are_codes(column: pa.ChunkedArray, numbers: pa.ChunkedArray) -> bool:
     if not pa.types.is_integer(numbers.type):
         return _is_long(numbers) and pc.all(pc.match_substring_regex(column, r"^-?\d+$")).as_py()
-    padded = pc.and_(pc.starts_with(column, "0"), pc.greater(pc.binary_length(column), 1))
-    return bool(pc.any(padded).as_py())
+    several_digits = pc.greater(pc.binary_length(column), 1)
+    if not pc.any(several_digits).as_py():
+        return False
+    return bool(pc.any(pc.and_(several_digits, pc.starts_with(column, "0"))).as_py())

@@ -58,6 +58,8 @@ def read_classes(
 def _read_file(path: Path, index: pd.Index, header: bool | None) -> pd.Series:
     if kind_of(path) not in BINARY_SUFFIXES:
         lines = read_bytes(path).decode("utf-8-sig").strip().splitlines()
+        if not lines:
+            raise InputError("the file is empty")
         if kind_of(path) == ".fam":
             return _read_families(lines, index)
         if not header and _is_list(lines, len(index)):
@@ -184,8 +186,8 @@ def _align(classes: pd.Series, index: pd.Index, gaps: bool) -> pd.Series:
                 "spell them alike, or give a list without ids in the objects' order"
             )
         if gaps and len(absent):
-            message = f"{len(absent):,} objects, such as {absent[0]!r}, are not listed"
-            warnings.warn(f"{message} and have no group", FcesqpWarning, stacklevel=2)
+            message = f"the groups list {len(ours) - len(absent):,} of the {len(ours):,} objects"
+            warnings.warn(f"{message}, so {absent[0]!r} has no group", FcesqpWarning, stacklevel=2)
         classes = classes.set_axis(theirs).reindex(ours)
     elif len(classes) != len(index):
         raise InputError(

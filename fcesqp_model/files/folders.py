@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from ..ensemble.columns import non_member_kind
 from ..errors import InputError
 from .cells import is_number
 from .originals import choose_runs, is_text_run
-from .parquet import find_parts, is_part
+from .parquet import find_parts
 from .paths import PRIVATE, SUFFIXES, TEXT_SUFFIXES, PathName, kind_of, natural_order, reading
 from .runs import top_lines
 from .selection import Names, Selection
@@ -59,20 +59,17 @@ def _list_folder(
     with reading(folder):
         names = {file: _names(file.relative_to(folder)) for file in _walk(folder)}
     found = [file for file in names if not selection.ignores(names[file])]
-    public = [file for file in found if not file.name.startswith(PRIVATE)]
-    chosen, kind, notes = choose_runs(folder, {f: names[f] for f in public}, selection), "runs", []
-    if all(map(is_text_run, chosen)):  # these are tables too, and may have others beside them
-        tables = [file for file in public if file in chosen or not is_text_run(file)]
-        chosen, kind = _choose_tables(tables, selection), "tables"
-    if not chosen and not any(map(is_part, names)):
-        held = f", only {_describe(public, folder)}" if public else ""
-        raise InputError(f"the folder {folder} holds no runs and no table of members{held}")
-    ignored = [names[file] for file in names if file not in found]
+    public = {file: names[file] for file in found if not file.name.startswith(PRIVATE)}
+    chosen, kind = _choose(folder, public, selection)
     files = [(file, names[file]) for file in chosen]
-    if kind == "tables" and (parted := _tables_in_parts(folder, chosen or list(names))):
-        chosen, kind = [part for parts in parted.values() for part in parts], "Parquet parts"
-        ignored = [names[file] for file in names if file not in found and file not in chosen]
-        files = [(table, [table.name] * (table != folder)) for table in parted]
+    # Patterns are about a table's columns, and never take some of its parts away.
+    if kind == "tables" and (tables := _tables_in_parts(folder, chosen or list(names))):
+        chosen, kind = [part for parts in tables.values() for part in parts], "Parquet parts"
+        files = [(table, [table.name] * (table != folder)) for table in tables]
+    if not chosen:
+        held = f", only {_describe(list(public), folder)}" if public else ""
+        raise InputError(f"the folder {folder} holds no runs and no table of members{held}")
+    notes = []
     if left := sorted(set(found) - {*chosen, *given}, key=natural_order):
         notes.append(f"only the {kind} in {folder} are read, and not {_describe(left, folder)}")
     if not selection.members and (unlike := _unlike(folder, chosen, kind)):
@@ -80,7 +77,19 @@ def _list_folder(
             f"all the {kind} in {folder} are read, {unlike}; "
             "leave out any lists, copies or averages with --ignore"
         )
-    return files, ignored, notes
+    return files, [names[file] for file in sorted(names.keys() - {*found, *chosen})], notes
+
+
+def _choose(
+    folder: Path, files: Mapping[Path, Names], selection: Selection
+) -> tuple[list[Path], str]:
+    """A folder's runs if it has any, or else its tables, and which of the two they are."""
+    runs = choose_runs(folder, files, selection)
+    if not all(map(is_text_run, runs)):
+        return runs, "runs"
+    # Runs saved as text are tables too, and may have other tables beside them.
+    tables = [file for file in files if file in runs or not is_text_run(file)]
+    return _choose_tables(tables, selection), "tables"
 
 
 def member_names(files: Sequence[Path]) -> list[str]:

@@ -55,8 +55,10 @@ def _find_start(rows: Sequence[Row], header: bool | None, source: Path | None) -
     start = filled[0]
     if header is not False:
         below = next((i for i in filled[:_TITLE_ROWS] if not _is_title(rows, i)), start)
-        if below > start and _judge(rows[below], rows[below + 1 :]) == (True, True):
-            start = below
+        if below > start:
+            named, sure = _judge(rows[below], rows[below + 1 :])
+            is_title = sum(map(bool, rows[start])) == 1 and not any(rows[below - 1])
+            start = below if sure and (named or (is_title and not header)) else start
     if header is None:
         header, sure = _judge(rows[start], rows[start + 1 :])
         if source and not sure:
@@ -117,12 +119,26 @@ def _judge(first: Row, rest: Sequence[Row]) -> tuple[bool, bool]:
     columns = [columns[j] for j in others]
     if any(map(_is_word, cells)):
         words = [again for cell, again in zip(cells, recurs, strict=True) if _is_word(cell)]
-        if not any(words):  # certain, unless fractions lie above fractions
-            pairs = zip(cells, columns, strict=True)
-            return True, all(_is_whole(cell) or all(map(_is_whole, below)) for cell, below in pairs)
+        if not any(words):
+            return _judge_new_words(cells, columns, recurs)
         named = 2 * sum(words) < len(words)
         return named, not named and not all(map(_is_whole, cells))  # fractions name no columns
     return _judge_numbers(cells, columns, recurs)
+
+
+def _judge_new_words(
+    cells: Row, columns: Sequence[Row], recurs: Sequence[bool]
+) -> tuple[bool, bool]:
+    """Words that no other row has are names, or else an object alone in its population."""
+    at = [j for j, cell in enumerate(cells) if is_number(cell)]
+    fractions = [j for j in at if not all(map(_is_whole, columns[j]))]
+    shares = pd.to_numeric(pd.Series([cells[j] for j in fractions], dtype=object), errors="coerce")
+    if len(shares) > 1 and abs(shares.sum() - 1) < 0.02:
+        return False, True
+    if len(at) > 1 and not fractions and all(recurs[j] for j in at):
+        labels = _judge_numbers([cells[j] for j in at], [columns[j] for j in at], [True] * len(at))
+        return labels != (False, True), True
+    return True, all(_is_whole(cells[j]) for j in fractions)
 
 
 def _judge_numbers(cells: Row, columns: Sequence[Row], recurs: Sequence[bool]) -> tuple[bool, bool]:

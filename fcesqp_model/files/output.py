@@ -161,7 +161,21 @@ def _disarm(text: pa.Array) -> pa.Array:
 
 def _write_q(frame: pd.DataFrame, path: Path) -> None:
     """ADMIXTURE's layout: the memberships alone, with no header and no ids."""
-    np.savetxt(path, frame[_membership_columns(frame)].to_numpy(), fmt="%.6f")
+    matrix = frame[_membership_columns(frame)].to_numpy(np.float64)
+    with path.open("wb") as file:
+        for first in range(0, len(matrix), _BATCH):
+            file.write(_six_decimals(matrix[first : first + _BATCH]))
+
+
+def _six_decimals(shares: np.ndarray) -> bytes:
+    """Lines of numbers from 0 to 1 as "%.6f" writes them, built a digit at a time for speed."""
+    rest = np.rint(shares.clip(0, 1) * 1e6).astype(np.uint32)
+    text = np.tile(np.frombuffer(b"0.000000 ", np.uint8), (*shares.shape, 1))
+    for place in (7, 6, 5, 4, 3, 2, 0):
+        rest, digit = np.divmod(rest, 10)
+        text[:, :, place] += digit.astype(np.uint8)
+    text[:, -1, -1] = ord("\n")
+    return text.tobytes()
 
 
 def _membership_columns(frame: pd.DataFrame) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.csv
 from pandas.api.types import is_numeric_dtype
 
 from ..ensemble.columns import is_id_name
@@ -90,7 +92,17 @@ def is_stacked(path: Path) -> bool:
 
 def read_q(path: Path) -> Runs:
     """ADMIXTURE's ``.Q`` and fastStructure's ``.meanQ``: a line of k numbers per individual."""
-    return Runs([_matrix(_lines(read_bytes(path)))])
+    data = read_bytes(path)
+    options = {
+        "read_options": pyarrow.csv.ReadOptions(autogenerate_column_names=True, use_threads=False),
+        "parse_options": pyarrow.csv.ParseOptions(delimiter=" "),
+        "convert_options": pyarrow.csv.ConvertOptions(null_values=[]),
+    }
+    with suppress(pa.ArrowInvalid):  # Arrow is several times as fast, but needs single spaces
+        columns = pyarrow.csv.read_csv(pa.BufferReader(data), **options).columns
+        if all(pa.types.is_floating(column.type) for column in columns):
+            return Runs([np.column_stack([column.to_numpy() for column in columns])])
+    return Runs([_matrix(_lines(data))])
 
 
 def read_labelled_q(path: Path, header: bool | None = None) -> Runs:

@@ -68,8 +68,8 @@ def read_table(
             grid, separator = split_text(read_bytes(path), kind in (".csv", ".tsv"))
         names, texts = cut_table(grid, header, None if quiet else path)
         frame = _typed(names, texts, selection, decimal_comma=separator == ";")
-        if of_members and separator != ";":
-            _restore_subclusters(frame, texts)
+        if of_members:
+            _restore_subclusters(frame, texts, decimal_comma=separator == ";")
     if frame.empty:
         raise InputError("the table has no data rows")
     blank = np.zeros(len(frame), bool) if texts is None else _blank_rows(texts)
@@ -122,10 +122,13 @@ def _typed(
     return pd.DataFrame(columns, copy=False).set_axis(names, axis=1)
 
 
-def _restore_subclusters(frame: pd.DataFrame, texts: Sequence[pa.ChunkedArray]) -> None:
+def _restore_subclusters(
+    frame: pd.DataFrame, texts: Sequence[pa.ChunkedArray], decimal_comma: bool
+) -> None:
     """Turn labels that were read as decimals back into text, unless they are memberships."""
     floats = [j for j, dtype in enumerate(frame.dtypes) if dtype.kind == "f"]
-    found = [j for j in floats if ":" not in str(frame.columns[j]) and are_subclusters(texts[j])]
+    plain = [j for j in floats if ":" not in str(frame.columns[j])]
+    found = [j for j in plain if are_subclusters(texts[j], decimal_comma)]
     if found and not (len(floats) > 1 and rows_sum_to_one(frame.iloc[:, floats].to_numpy())):
         for j in found:
             frame.isetitem(j, mark_missing(texts[j]).to_pandas())

@@ -29,6 +29,12 @@ def solve(line, capsys):
     return capsys.readouterr()
 
 
+def test_groups_are_no_member_and_may_have_gaps(capsys):
+    Path("g.csv").write_text("id,a,b,site\nq,0,0,N\nr,0,0,\ns,1,1,S\nt,1,1,S\n")
+    assert "Members: a, b\n" in solve("g.csv -k 2 --groups site --report r.html", capsys).err
+    assert "Memberships by group" in Path("r.html").read_text("utf-8")
+
+
 def test_from_a_folder_of_runs_to_a_q_file(capsys):
     Path("runs").mkdir()
     for run in range(3):

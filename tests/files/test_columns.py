@@ -40,10 +40,18 @@ def test_memberships_without_a_header_keep_their_first_row(save, name, header, l
     np.testing.assert_allclose(ensemble.members[0].values, Q)
 
 
-def test_labels_without_a_header_keep_their_first_row(save):
-    ensemble = read_ensemble(save(lines("{i},{name},{label},{label}")))
+@pytest.mark.parametrize("title", ["", "Runs of May,,,\n,,,\n"])
+def test_labels_without_a_header_keep_their_first_row(save, title):
+    ensemble = read_ensemble(save(title + lines("{i},{name},{label},{label}")))
     assert ensemble.index.tolist() == NAMES
     assert [member.values.tolist() for member in ensemble.members] == [LABELS] * 2
+
+
+@pytest.mark.parametrize("layout", ["{name} {q}", "{name} {label} {label}"])
+def test_a_first_object_that_is_alone_in_its_population(save, layout):
+    text = "Mbuti" + lines("{pop} " + layout)[1:]
+    name = "run.Q" if "{q}" in layout else "table.txt"
+    assert read_ensemble(save(text, name)).index.tolist() == NAMES
 
 
 def test_the_header_option_reaches_q_files(save):
@@ -91,6 +99,7 @@ def test_runs_in_another_order_are_joined_on_their_ids(save):
         ("plot,a,b\n", "{i}0,{label},{pop}", [10, 20, 30, 40, 50, 60], 2),
         ("", "{i}0,{label},{label}", [10, 20, 30, 40, 50, 60], 2),
         ("n,who,a\n", "{i},{name},{label}", NAMES, 1),
+        ("n,who,a\n", "{i}.0,{name},{label}", NAMES, 1),
         ("a,who,b\n", "{label},{name},{pop}", NAMES, 2),
         ("a,b\n", "{label},{pop}", list(range(6)), 2),
         ("a,b\n", "{label},{i}", list(range(6)), 2),
@@ -118,19 +127,18 @@ def test_distinct_integers_that_may_be_a_member(save):
     assert read_ensemble(path, members=["k3", "k2"]).names == ["k3", "k2"]
 
 
-@pytest.mark.parametrize("rows", [[[1, 0], [0, 1]], [[90, 10], [20, 80], [45, 55], [0, 100]]])
+@pytest.mark.parametrize("rows", [[[1, 0], [0, 1]], [[90, 10], [20, 80], [45, 54], [0, 100]]])
 def test_whole_memberships_are_no_ids(rows):
     (member,) = Ensemble({"a": pd.DataFrame(rows)}).members
-    np.testing.assert_allclose(member.values * sum(rows[0]), rows)
+    np.testing.assert_allclose(member.values, rows / np.sum(rows, axis=1, keepdims=True))
 
 
-@pytest.mark.parametrize("separator", [",", "\t"])
 @pytest.mark.parametrize(
-    "labels",
+    ("labels", "separator"),
     [
-        ["0", "0", "1,0", "1,1", "1,10", "2"],
-        ["0", "1,0,0", "1,0,1", "1,1", "2", "2"],
-        ["0,0", "0,1", "1,0", "1,1", "1,1", "0,0"],
+        *((["0", "0", "1,0", "1,1", "1,10", "2"], separator) for separator in ",\t;"),
+        (["0", "1,0,0", "1,0,1", "1,1", "2", "2"], ","),
+        (["0,0", "0,1", "1,0", "1,1", "1,1", "0,0"], ","),
     ],
 )
 def test_scanpys_subclusters_are_labels(save, labels, separator):

@@ -81,6 +81,12 @@ def test_groups_may_have_gaps_and_classes_may_not(save):
         read_classes(str(save("N\nN\nS\n")), INDEX, gaps=True)
 
 
+@pytest.mark.parametrize("name", ["a.fam", "a.txt"])
+def test_an_empty_file(save, name):
+    with pytest.raises(InputError, match="empty"):
+        read_classes(str(save("\n", name)), INDEX)
+
+
 def test_na_is_a_code_among_codes(save):
     codes = ["EU", "NA", "AF", "NA", "EU"]
     assert read_classes(str(save("\n".join(codes))), INDEX).tolist() == codes

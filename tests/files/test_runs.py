@@ -179,6 +179,15 @@ def test_a_consensus_is_written_as_a_run(tmp_path):
         write_table(result.to_frame(), tmp_path / "below/out.Q", [tmp_path])
 
 
+def test_q_files_are_written_and_read_as_numpy_does(tmp_path):
+    shares = np.vstack([np.eye(4), np.random.default_rng(0).dirichlet([0.1] * 4, 70_000)])
+    write_table(pd.DataFrame(shares).add_prefix("membership_"), tmp_path / "ours.Q")
+    np.savetxt(tmp_path / "theirs.Q", shares, fmt="%.6f")
+    assert (tmp_path / "ours.Q").read_bytes() == (tmp_path / "theirs.Q").read_bytes()
+    member = read_ensemble(tmp_path / "ours.Q").members[0]
+    np.testing.assert_allclose(member.values, shares, atol=3e-6)
+
+
 @pytest.mark.parametrize(
     ("name", "text"),
     [
