@@ -84,8 +84,7 @@ class FittedMember:
     def predict(self, features: np.ndarray, blank: np.ndarray, defer: bool) -> Member:
         """The member on these objects. Noise and ``blank`` rows are not placed."""
         if defer and self.deferrable:
-            clusters = tuple(range(self.deferrable))
-            return DeferredMember(self.name, clusters, self.clusterer, features, blank)
+            return DeferredMember.of(self.name, self.clusterer, features, blank)
         if hasattr(self.clusterer, "predict_proba"):
             membership = np.ascontiguousarray(self.clusterer.predict_proba(features), np.float64)
             membership[blank] = 0

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -131,7 +130,7 @@ def _encode(piece: Piece, member: Member) -> Member:
     if not member.is_crisp:
         order = _column_order(piece.clusters, values.shape[1], member)
         values = check_memberships(member.name, values[:, order], piece.ids)
-    return replace(member, values=values)
+    return Member(member.name, values, member.clusters)
 
 
 def _column_order(

@@ -45,6 +45,11 @@ class Member:
         """The hardened member: each object's strongest cluster as int32, or -1."""
         return self.values if self.is_crisp else _harden(self.values)
 
+    @cached_property
+    def strongest(self) -> np.ndarray:
+        """A fuzzy member's highest membership of each object, as float32."""
+        return self.values[np.arange(self.n_objects), self.labels].astype(np.float32)
+
     @property
     def membership(self) -> np.ndarray:
         """The dense M × k matrix, with a zero row for an object that it did not place."""

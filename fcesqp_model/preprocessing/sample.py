@@ -73,12 +73,11 @@ def _draw_by_content(blocks: Blocks, sizes: list[np.ndarray], n_placed: int) -> 
     tags = [np.append(_cluster_tags(size), np.uint64(0)) for size in sizes]
 
     def hashes(members: Members) -> tuple[np.ndarray, np.ndarray]:
-        keys = np.zeros(len(members[0].values), np.uint64)
+        keys = np.zeros(members[0].n_objects, np.uint64)
         for member, table in zip(members, tags, strict=True):
             _add_by_label(member.labels, table, keys)
             if not member.is_crisp:
-                top = np.take_along_axis(member.values, member.labels[:, None], axis=1)
-                keys += top[:, 0].astype(np.float32).view(np.uint32)
+                keys += member.strongest.view(np.uint32)
         keys = row_keys([keys])
         return keys, (keys & np.uint64(_BUCKETS - 1)).astype(np.intp)
 
@@ -96,7 +95,7 @@ def _draw_by_content(blocks: Blocks, sizes: list[np.ndarray], n_placed: int) -> 
         chance = np.minimum(chance * (SAMPLE_SIZE / 2), 1)
         together = np.minimum(chance * copies[buckets], 1)
         rows = np.flatnonzero((keys <= together * 2.0**64) & placed_by_any(members))
-        first, inverse = distinct(row_keys([member.values[rows] for member in members]))
+        first, inverse = distinct(row_keys([member.values for member in take(members, rows)]))
         weights, rows = np.bincount(inverse, 1 / together[rows]), rows[first]
         return [(take(members, rows), start + rows, keys[rows], weights, chance[rows])]
 

@@ -83,7 +83,7 @@ def _filled(member: Member, vote: np.ndarray, fill: np.ndarray) -> Member:
         return member
     values = member.membership.copy()
     values[gaps] = vote[gaps] @ fill
-    return replace(member, values=values)
+    return Member(member.name, values, member.clusters)
 
 
 def fit_target(blocks: Blocks, summary: EnsembleSummary, n_clusters: int, kind: str) -> Target:
