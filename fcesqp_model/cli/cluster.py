@@ -108,7 +108,7 @@ def read_table(args: argparse.Namespace) -> tuple[pd.DataFrame, dict[str, pd.Ser
             labels[source] = table.iloc[:, find_column(table, source)]
             left_out.append(labels[source].name)
         else:
-            labels[source] = read_classes(source, table.index)
+            labels[source] = read_classes(source, table.index, gaps=source != args.classes)
     return table.drop(columns=left_out), labels
 
 

@@ -71,7 +71,11 @@ def _chosen(frame: Any, selection: Selection) -> Any:
         return frame
     entries = [column_names(name) for name in frame.columns]
     selection.check_used(entries)
-    ids = [j for j in id_columns(frame.head(_HEAD)) if not selection.ignores(entries[j])]
+    ids = [
+        j
+        for j in id_columns(frame.head(_HEAD), of_members=True)
+        if not selection.ignores(entries[j])
+    ]
     return frame[list(frame.columns[sorted({*ids, *selection.choose(entries)})])]
 
 
