@@ -107,11 +107,12 @@ def _solve(
 
 @kernel
 def _validity(points: np.ndarray, mass: np.ndarray, centres: np.ndarray, index: Index) -> float:
-    """Xie-Beni's W / (M min ‖v_k − v_t‖²), or the WB index K^(1 + 1/D) W / B.
+    """Xie-Beni's W / (M min ‖v_k − v_t‖²), or the WB index K^(1 + 1/D) M/(M − K) W / B.
 
     W = Σ mass_ik ‖x_i − v_k‖² is the scatter within clusters, and B = Σ mass_ik ‖v_k − v̄‖² that
     between them. Merely cutting a cloud into K parts divides W by about K^(2/D). The usual WB
     index, K W / B, does not outweigh that on one or two features, hence the larger power of K.
+    M/(M − K) allows for the degrees of freedom that the centres take from a short table.
     """
     gaps, separation = squared_distances(centres.T.copy(), centres), np.inf
     for k in range(len(centres)):
@@ -131,8 +132,10 @@ def _validity(points: np.ndarray, mass: np.ndarray, centres: np.ndarray, index: 
         sizes[k] = size
     if not index.wb:
         return within / (points.shape[1] * separation)  # Eq. 5
-    between = 0.0
+    between = 0.0  # Σ n_k n_t ‖v_k − v_t‖² over the pairs, which is B Σ n_k
     for k in range(len(centres)):
         for other in range(k):
             between += sizes[k] * sizes[other] * gaps[k, other]
-    return len(centres) ** (1 + 1 / len(points)) * within * sizes.sum() / between
+    (n_features, n_objects), n_clusters = points.shape, len(centres)
+    penalty = n_clusters ** (1 + 1 / n_features) * n_objects / max(n_objects - n_clusters, 1)
+    return penalty * within / (between / sizes.sum())

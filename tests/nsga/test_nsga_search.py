@@ -56,7 +56,8 @@ def test_the_wb_index_is_that_of_its_formula(k, m):
     X, mass = POINTS.T, membership**2
     within = sum(w.sum() * np.trace(np.cov(POINTS, aweights=w, ddof=0)) for w in mass)
     total = mass.sum(axis=0) @ (X - np.average(X, axis=0, weights=mass.sum(axis=0))) ** 2
-    assert value == pytest.approx(k ** (7 / 6) * within / (total.sum() - within), rel=1e-5)
+    penalty = k ** (7 / 6) * 40 / (40 - k)
+    assert value == pytest.approx(penalty * within / (total.sum() - within), rel=1e-5)
 
 
 @given(index=indices, seed=st.integers(0, 99), factor=st.floats(0.01, 100))
