@@ -19,6 +19,7 @@ from ..errors import InputError
 from .columns import Columns, check_magnitude, column_names, validated
 from .members import FittedMember, configured
 from .recipe import Recipe
+from .scaling import stretches
 
 _MAX_STORED, _STORED_PER_FEATURE = 25_000_000, 10
 
@@ -73,11 +74,13 @@ class EnsembleMaker:
         self.columns = Columns.choose(values, column_names(X, values))
         features, blank = self.columns.features(values)
         check_magnitude(features)
+        rows = np.flatnonzero(~blank)
+        shown = np.random.default_rng(0).choice(rows, min(len(rows), SAMPLE_SIZE), replace=False)
         self._centre, self._scale = 0.0, 1.0
         if not self.recipe.is_paper:
-            self._centre, self._scale = features.mean(axis=0), features.std(axis=0) + 1e-150
+            self._centre = features.mean(axis=0)
+            self._scale = features.std(axis=0) / stretches(features[shown]) + 1e-150
         self._standardise(features)
-        rows = np.flatnonzero(~blank)
         draws = self.recipe.draw(len(rows), features.shape[1], as_generator(random_state))
 
         def fit_member(b: int) -> FittedMember:
@@ -90,7 +93,6 @@ class EnsembleMaker:
 
         self._members = self._map(fit_member, range(len(draws)), "Fitting members")
         self._algorithms = [draw.algorithm for draw in draws]
-        shown = np.random.default_rng(0).choice(rows, min(len(rows), SAMPLE_SIZE), replace=False)
         return Ensemble(self._ensemble(X, features, blank), feature_sample=features[shown])
 
     def predict(self, X: Any, values: np.ndarray) -> Ensemble:

@@ -11,8 +11,8 @@ from .._numerics.kmeans import kmeans
 
 SAMPLE_SIZE = 1000
 NO_CLUSTERS = (
-    "There are no clusters: k-means divides the features no better than it divides one cloud with "
-    "their covariance, so only K = 1 is supported."
+    "There are no clusters: no feature has several modes, and k-means divides the features no "
+    "better than one cloud with their covariance, so only K = 1 is supported."
 )
 
 _COUNTS = (2, 3, 5, 8, 13)
@@ -24,6 +24,13 @@ _BORDER = 0.4  # the middle share of the way between two centres
 
 
 def has_clusters(features: np.ndarray) -> bool:
+    """Whether a feature has several modes, or k-means finds more than in one cloud."""
+    from .._numerics.valleys import has_modes  # scipy.stats is slow to import
+
+    return bool(has_modes(features, np.random.default_rng(0)).any()) or _beats_clouds(features)
+
+
+def _beats_clouds(features: np.ndarray) -> bool:
     """Whether k-means does better than on Gaussian clouds, and other than on uniform ones.
 
     Each reference cloud has exactly the sample's size and covariance. Doing better means tighter

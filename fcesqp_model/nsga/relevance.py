@@ -8,7 +8,7 @@ import numpy as np
 from scipy import stats
 
 from .._numerics.kmeans import kmeans
-from .valleys import has_modes
+from .._numerics.valleys import has_modes
 
 _LEVEL = 0.01  # for each of the five tests, about the chance that it admits noise
 _LIKELY = 0.1  # the level of a test that other evidence supports
@@ -34,7 +34,7 @@ def relevant_features(features: np.ndarray, rng: np.random.Generator) -> np.ndar
         | _follows_components(scores[0])
         | _follows_regression(points, scores[:2], np.ones(points.shape[1], bool))
         | _follows_clusters(points, scores[:2], rng)
-        | has_modes(features, _LEVEL, _LIKELY, rng)
+        | has_modes(features, rng)
     )
     # Without the noise among its predictors, the regression can tell fainter features.
     while (more := _follows_regression(points, scores[:2], found) & ~found).any():

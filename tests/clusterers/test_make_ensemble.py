@@ -197,6 +197,29 @@ def test_bad_input_is_refused_by_name(X, options, cause):
         fc.make_ensemble(X, **options)
 
 
+@pytest.mark.parametrize(
+    ("sizes", "n_features"), [([100, 100], 10), ([100, 100], 100), ([170, 30], 10), ([60] * 4, 20)]
+)
+def test_one_separating_feature_among_many_gives_its_groups(sizes, n_features):
+    classes = np.repeat(range(len(sizes)), sizes)
+    X = np.random.default_rng(2).normal(size=(len(classes), n_features))
+    X[:, 0] += 10 * classes
+    fitted = fc.FCESQP("auto", solver="native").fit(X)
+    assert fc.metrics.adjusted_rand(classes, fitted.labels_) > 0.97
+
+
+def test_only_a_feature_with_groups_is_stretched_and_never_past_the_spread_within_them():
+    rng = np.random.default_rng(3)
+    single = [rng.normal(size=300), rng.random(300), rng.lognormal(size=300), np.arange(300) % 2]
+    grouped = [rng.normal(size=300) + gap * (np.arange(300) % g) for g in (2, 5) for gap in (9, 99)]
+    X = np.column_stack(single + grouped)
+    spreads = fc.make_ensemble(X, n_members=2).feature_sample.std(axis=0)
+    assert (spreads**2).sum() == pytest.approx(8)
+    spreads /= spreads[0]
+    np.testing.assert_allclose(spreads[:4], 1)
+    assert (spreads[4:] > 2).all() and (spreads[4:] < X[:, 4:].std(axis=0)).all()
+
+
 def test_deferred_members_equal_stored_ones_and_a_consensus_never_stores_them(monkeypatch):
     X = make_blobs(40_000, centers=CORNERS, random_state=0)[0]
     X[7] = np.nan
@@ -208,6 +231,8 @@ def test_deferred_members_equal_stored_ones_and_a_consensus_never_stores_them(mo
     results = [fc.consensus(ensemble, 3, solver="native") for ensemble in (stored, deferred)]
     np.testing.assert_allclose(results[0].membership, results[1].membership, atol=1e-6)
     pd.testing.assert_frame_equal(results[0].member_table(), results[1].member_table())
+    new = stored.take([3, 7, 9])
+    np.testing.assert_allclose(*(result.predict_proba(new) for result in results), atol=1e-6)
     held = ["values" in vars(member) for member in deferred.members]
     assert held[1:] == [False, True, False, False, True]
     assert same(stored, pickle.loads(pickle.dumps(deferred)), 1e-12)

@@ -19,6 +19,12 @@ def test_one_cloud_has_none_and_two_have(shape):
     assert has_clusters(cloud + 6 * (np.arange(shape[0]) % 2)[:, None])
 
 
+def test_two_modes_in_one_feature_among_many_are_clusters():
+    X = np.random.default_rng(0).normal(size=(200, 30))
+    X[:100, 0] += 6
+    assert has_clusters(X / X.std(axis=0))
+
+
 def test_rings_and_repeated_points_are_clusters():
     assert has_clusters(make_circles(400, noise=0.05, factor=0.4, random_state=0)[0])
     assert has_clusters(np.repeat(np.eye(3), 20, axis=0))

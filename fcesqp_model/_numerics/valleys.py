@@ -3,19 +3,19 @@
 import numpy as np
 from scipy import stats
 
+_LEVEL = 0.01  # the chance of any error among the features
+_LENIENT = 0.02  # for each feature, if it were uniform
 _MAX_CODES = 10  # a feature with no more distinct values is a code, and its values are no modes
-_CELLS, _WINDOWS = 60, (6, 10, 15)
+_CELLS, _WINDOWS = 60, (4, 6, 10, 15)
 _REFERENCES = 4000
 _CLEAR_VALLEY = 0.15  # times √M: about a quarter below peaks that each hold a third of the objects
 
 
-def has_modes(
-    features: np.ndarray, level: float, lenient: float, rng: np.random.Generator
-) -> np.ndarray:
-    """Whether a feature's histogram has a valley that one mode would not give by chance.
+def has_modes(features: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """For each column, whether its histogram has a valley that one mode would not give by chance.
 
-    ``level`` is the chance of any error among the features. Chance valleys are deepest in a uniform
-    feature, so one that is not uniform is held only to the ``lenient`` level.
+    Chance valleys are deepest in a uniform feature, which is therefore the reference. A feature
+    that is not uniform and has a clear valley is held to a more lenient level.
     """
     n_objects, n_features = features.shape
     counts = np.array([_histogram(column, rng) for column in features.T])
@@ -24,9 +24,9 @@ def has_modes(
     # The level lies past the references' own quantiles, so a skewed law is fitted to them.
     doubt = stats.pearson3.sf(depths, stats.skew(flat), flat.mean(), flat.std())
     coarse = counts.reshape(n_features, -1, _CELLS // 12).sum(axis=2)
-    uneven = stats.chisquare(coarse, axis=1).pvalue < level / n_features
+    uneven = stats.chisquare(coarse, axis=1).pvalue < _LEVEL / n_features
     clear = depths > _CLEAR_VALLEY * np.sqrt(n_objects)
-    return (doubt < level / n_features) | ((doubt < lenient) & uneven & clear)
+    return (doubt < _LEVEL / n_features) | ((doubt < _LENIENT) & uneven & clear)
 
 
 def _histogram(column: np.ndarray, rng: np.random.Generator) -> np.ndarray:
