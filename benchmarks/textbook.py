@@ -7,8 +7,8 @@ from fcesqp_model.formulation.state import load_values, read_membership
 from fcesqp_model.simplex import project_rows
 from fcesqp_model.solving.contract import Outcome, Task
 from fcesqp_model.solving.starts import random_start
-from fcesqp_solvers._nlp.compiler import compile_model
-from fcesqp_solvers._nlp.engine import Round
+from fcesqp_solvers._minimise.engine import Run
+from fcesqp_solvers._program.compiler import compile_model
 from fcesqp_solvers.ipopt import Ipopt
 
 # IPOPT's own defaults, wherever our back end sets something else.
@@ -52,6 +52,6 @@ def solve_textbook(problem, seed=0):
     compiled = compile_model(m, "ipopt", beyond_quadratic=False)
     x = np.array([variable.value for variable in compiled.variables])
     task = Task(problem, start, options=IPOPT_DEFAULTS)
-    stop = Ipopt().minimise(Round(compiled.program, x, watch=lambda x: True), task)
+    stop = Ipopt().minimise(Run(compiled.program, x, watch=lambda x: True), task)
     load_values(compiled.variables, stop.x.tolist())
     return Outcome(project_rows(read_membership(m)), stop.status, stop.message, stop.iterations)

@@ -1,6 +1,6 @@
 """Pyomo expressions as tables of constant, linear and quadratic terms."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,8 @@ from pyomo.core.expr import (
 from pyomo.repn import generate_standard_repn
 
 from ..errors import SolverError
+
+Table = list[np.ndarray]
 
 _SUMS = {SumExpression, LinearExpression}
 _NUMBERS = {int, float, np.float64}
@@ -39,6 +41,7 @@ class Terms:
         self.rest: dict[int, Any] = {}
         self._linear: list[float] = []
         self._products: list[float] = []
+        self._blocks: list[tuple[Table, Table]] = []
 
     def add_row(self, *parts: tuple[Any, float]) -> bool:
         """Add Σ scale · expression as a new row, and say whether any variable is in it."""
@@ -48,9 +51,19 @@ class Terms:
             self._add(row, expression, scale)
         return len(self._linear) + len(self._products) > before or row in self.rest
 
-    def tables(self) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    def add_rows(self, constant: np.ndarray, linear: Table, products: Table) -> None:
+        """Add rows that are already `tables`, in which they are numbered from 0."""
+        first = len(self.constant)
+        self.constant += constant.tolist()
+        self._blocks.append(
+            ([linear[0] + first, *linear[1:]], [products[0] + first, *products[1:]])
+        )
+
+    def tables(self) -> tuple[Table, Table]:
         """The terms as [row, column, coefficient] and [row, left, right, coefficient]."""
-        return _table(self._linear, 3), _table(self._products, 4)
+        read = _table(self._linear, 3), _table(self._products, 4)
+        linear, products = zip(read, *self._blocks, strict=True)
+        return _joined(linear), _joined(products)
 
     def _add(self, row: int, expression: Any, scale: float) -> None:
         column, kind = self.column.get, expression.__class__
@@ -108,7 +121,11 @@ def free_variables(expression: Any) -> Iterator[Any]:
     return identify_variables(expression, include_fixed=False)
 
 
-def _table(flat: list[float], width: int) -> list[np.ndarray]:
+def _joined(tables: Iterable[Table]) -> Table:
+    return [np.concatenate(pieces) for pieces in zip(*tables, strict=True)]
+
+
+def _table(flat: list[float], width: int) -> Table:
     """The columns of a flat table: indices, and last the coefficients."""
     table = np.fromiter(flat, np.float64, len(flat)).reshape(-1, width).T
-    return [*np.ascontiguousarray(table[:-1], dtype=np.intp), table[-1].copy()]
+    return [*table[:-1].astype(np.intp), table[-1]]

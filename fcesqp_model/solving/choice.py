@@ -7,8 +7,10 @@ from .contract import ModelSolver, Solver
 from .instance import Instance
 from .registry import get_solver
 
+# Up to these sizes IPOPT takes at most about five times as long as on Iris (M = 150, K = 3).
+# Building its model grows with M², and each of its iterations with (M·K)³.
 _IPOPT_ROWS = 200
-_IPOPT_MEMBERSHIPS = 2400  # binds above K = 12; IPOPT's time grows with the cube of M·K
+_IPOPT_MEMBERSHIPS = 500
 _IPOPT_HELD = 120  # memberships; held labels make many ties, among which IPOPT is slow
 _ALL_PAIRS_ROWS = 1_500  # native uses all pairs up to this many distinct objects
 _REPRESENTATIVES = 512  # or four per cluster, if that is more
@@ -21,10 +23,7 @@ def choose_solver(solver: str | Solver, instance: Instance, n_distinct: int = 0)
     """
     n_rows, k = instance.problem.n_rows, instance.problem.n_clusters
     if solver == "auto":
-        is_small = max(n_rows, n_distinct) <= _IPOPT_ROWS and n_rows * k <= _IPOPT_MEMBERSHIPS
-        is_small &= not instance.holds_labels or n_rows * k <= _IPOPT_HELD
-        solver = "ipopt" if instance.beyond or (is_small and not instance.is_compact) else "native"
-        solver = "scip" if instance.needs_integers else solver
+        solver = _automatic(instance, max(n_rows, n_distinct))
     back_end = get_solver(solver)
     if not isinstance(back_end, ModelSolver):
         if edits := instance.beyond if back_end.takes_restrictions else instance.edits:
@@ -43,6 +42,19 @@ def choose_solver(solver: str | Solver, instance: Instance, n_distinct: int = 0)
     if not (availability := back_end.availability()).usable:
         raise SolverError(f"solver {back_end.name} is not usable: {availability.remedy}")
     return back_end
+
+
+def _automatic(instance: Instance, n_distinct: int) -> str:
+    """IPOPT where it is quick and native elsewhere, unless an edit leaves no choice."""
+    if instance.needs_integers:
+        return "scip"
+    if instance.beyond:
+        return "ipopt"
+    most = _IPOPT_HELD if instance.holds_labels else _IPOPT_MEMBERSHIPS
+    n_memberships = instance.problem.n_rows * instance.problem.n_clusters
+    if instance.is_compact or n_distinct > _IPOPT_ROWS or n_memberships > most:
+        return "native"
+    return "ipopt" if get_solver("ipopt").availability().usable else "native"
 
 
 def check_rows(solver: str | Solver, n_rows: int, k: int) -> None:

@@ -2,8 +2,8 @@
 
 from fcesqp_model.solving.contract import Availability, Task
 
-from ._ipopt.callbacks import IpoptSolver
-from ._nlp.engine import Round, Stop
+from ._ipopt.solver import IpoptSolver
+from ._minimise.engine import Run, Stop
 from .ipopt_casadi import Casadi
 from .ipopt_cyipopt import Cyipopt
 
@@ -14,7 +14,7 @@ class Ipopt(IpoptSolver):
     def availability(self) -> Availability:
         return _route().availability()
 
-    def minimise(self, asked: Round, task: Task) -> Stop:
+    def minimise(self, asked: Run, task: Task) -> Stop:
         return _route().minimise(asked, task)
 
 

@@ -6,8 +6,9 @@ from typing import Any
 from fcesqp_model.errors import SolverError, install_hint
 from fcesqp_model.solving.contract import Availability, Task
 
-from ._ipopt.callbacks import RETURN_CODES, Callbacks, IpoptSolver
-from ._nlp.engine import Round, Stop
+from ._ipopt.callbacks import RETURN_CODES, Callbacks
+from ._ipopt.solver import IpoptSolver
+from ._minimise.engine import Run, Stop
 
 
 class Cyipopt(IpoptSolver):
@@ -25,7 +26,7 @@ class Cyipopt(IpoptSolver):
         ipopt = ".".join(map(str, cyipopt.IPOPT_VERSION))
         return Availability(usable=True, version=f"cyipopt {cyipopt.__version__}, IPOPT {ipopt}")
 
-    def minimise(self, asked: Round, task: Task) -> Stop:
+    def minimise(self, asked: Run, task: Task) -> Stop:
         import cyipopt
 
         from ._ipopt.threads import one_thread

@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import io
 import logging
+import subprocess
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fcesqp_model.errors import FcesqpError, SolverError
 from fcesqp_model.solving.contract import Availability, ModelSolver, Outcome, Task
 
 from ._options import plain_options
-
-if TYPE_CHECKING:
-    from ._pyomo.route import Answer, Route
+from ._pyomo.route import Answer, Route
 
 _LOCK = threading.RLock()  # Pyomo's temporary files, its logger and its redirections are global
 # These would relax integers, ignore ordered sets, and call a step in the objective a minimum.
@@ -28,7 +27,7 @@ class PyomoSolver(ModelSolver):
 
     def __init__(self, pyomo_name: str = "") -> None:
         self.pyomo_name, self.name = pyomo_name, f"pyomo:{pyomo_name}"
-        self.takes_integers = not any(method in pyomo_name for method in _GRADIENT_METHODS)  # type: ignore[misc]
+        self.takes_integers = not any(method in pyomo_name for method in _GRADIENT_METHODS)
 
     def route(self) -> Route:
         from ._pyomo.find import find_route
@@ -84,6 +83,8 @@ class PyomoSolver(ModelSolver):
         with _quiet(show_output=log) as messages:
             try:
                 found = self.route().run(model, options, log, seconds)
+            except subprocess.TimeoutExpired:
+                return Answer("time_limit", "it was ended at the time limit", has_point=False)
             except FcesqpError:
                 raise
             except Exception as error:  # each of Pyomo's plug-ins raises its own kinds

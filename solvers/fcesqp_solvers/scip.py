@@ -6,9 +6,10 @@ from typing import Any
 
 from fcesqp_model.errors import SolverError, install_hint
 from fcesqp_model.solving.contract import Availability, ModelSolver, Outcome, Status, Task
+from fcesqp_model.solving.solution import OPTIMALITY_GAP
 
 from ._options import plain_options
-from ._pyomo.route import PROVEN_GAP, is_proof
+from ._pyomo.route import is_proof
 from ._signals import killed_at_once, on_main_thread
 
 _DEFAULT_SECONDS = 60.0  # beyond about eight objects, the search would never end
@@ -49,7 +50,7 @@ class Scip(ModelSolver):
         seconds = task.seconds_left()
         defaults = {
             "limits/time": _DEFAULT_SECONDS if seconds is None else min(seconds, scip.infinity()),
-            "limits/gap": PROVEN_GAP,
+            "limits/gap": OPTIMALITY_GAP,
             "limits/absgap": 1e-6,
             "misc/catchctrlc": on_main_thread(),
         }
@@ -83,8 +84,8 @@ def _state(model: Any, scip: Any) -> tuple[list[Any], dict[int, Any]]:
     from fcesqp_model.formulation.checks import model_variables
     from fcesqp_model.formulation.state import active_objective, value_of
 
-    from ._nlp.translate import translate
     from ._refusals import refuse_non_algebraic
+    from ._translate import translate
 
     refuse_non_algebraic(model, "scip", takes_sos=True)
     variables = [v for v in model_variables(model) if not v.fixed]

@@ -1,6 +1,7 @@
 """The SNOPT that comes in Drake's wheel, for use under Drake's licence."""
 
 import re
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,10 +13,10 @@ from scipy import sparse
 from fcesqp_model.errors import SolverError, install_hint, require
 from fcesqp_model.solving.contract import Availability, Status, Task
 
-from ._nlp.compiled_solver import CompiledSolver
-from ._nlp.engine import Round, Stop
-from ._nlp.program import Program
+from ._compiled_solver import CompiledSolver
+from ._minimise.engine import Run, Stop
 from ._options import plain_options
+from ._program.program import Program
 
 # By SNOPT's INFO code. Any other is an error.
 _STATUS: dict[int, Status] = {
@@ -36,7 +37,6 @@ _DEFAULTS = {
 class SnoptDrake(CompiledSolver):
     name = "snopt-drake"
     max_rows = 200
-    beyond_quadratic = False
 
     def availability(self) -> Availability:
         try:
@@ -48,7 +48,15 @@ class SnoptDrake(CompiledSolver):
             return Availability(usable=False, remedy=remedy)
         return Availability(usable=True, version=f"Drake {version('drake')}")
 
-    def minimise(self, asked: Round, task: Task) -> Stop:
+    def minimise(self, asked: Run, task: Task) -> Stop:
+        stop = self._minimise_once(asked, task)
+        if stop.status != "error":
+            return stop
+        # "Cannot be improved" mostly comes of a stale quasi-Newton Hessian, which a restart drops.
+        again = self._minimise_once(replace(asked, x=stop.x), task)
+        return replace(again, iterations=(stop.iterations or 0) + (again.iterations or 0))
+
+    def _minimise_once(self, asked: Run, task: Task) -> Stop:
         drake = require("pydrake.solvers", "drake")
         program = asked.program
         stated, bindings = _state(program, drake)

@@ -7,14 +7,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fcesqp_model as fc
+from fcesqp_model.formulation.built import current_problem
 from fcesqp_model.formulation.state import load_values
-from fcesqp_solvers._nlp import rounds
-from fcesqp_solvers._nlp.compiler import compile_model
-from fcesqp_solvers._nlp.splits import Splits
+from fcesqp_solvers._minimise import rounds
+from fcesqp_solvers._program.compiler import compile_model
+from fcesqp_solvers._program.splits import Splits
 
 
 def awkward_model(matrix):
-    m = fc.build_model(matrix, 2)
+    m = fc.build_model(matrix, 2, object_weights=[1, 2, 2, 3])
     p = m.membership
     p[2, 0].fix(0.3)
     m.y, m.unused, m.c = pyo.Var(), pyo.Var(), pyo.Param(initialize=1.5, mutable=True)
@@ -29,7 +30,7 @@ def awkward_model(matrix):
 @given(st.integers(0, 999))
 def test_values_match_pyomo_and_derivatives_match_differences(noisy_matrix, seed):
     model, rng = awkward_model(noisy_matrix(4, 2)), np.random.default_rng(seed)
-    compiled = compile_model(model, "test", beyond_quadratic=True, unit=4.0)
+    compiled = compile_model(model, "test", beyond_quadratic=True, problem=current_problem(model))
     program, n = compiled.program, len(compiled.variables)
     x, y = rng.uniform(0.1, 0.9, n), rng.normal(size=len(program.constant))
     load_values(compiled.variables, x.tolist())
@@ -50,6 +51,29 @@ def test_values_match_pyomo_and_derivatives_match_differences(noisy_matrix, seed
     upper[pattern.rows, pattern.columns] = program.second_derivatives(x, y)
     assert np.allclose(jacobian(x), differences(program.values), atol=1e-6)
     assert np.allclose(upper, np.triu(differences(lambda x: y @ jacobian(x))), atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda m: None,
+        lambda m: m.target[0, 2].set_value(0.9),
+        lambda m: m.residual[1, 2].deactivate(),
+        lambda m: m.residual[1, 2].set_value(m.membership[1, 0] - 0.3 == m.over[1, 2]),
+        lambda m: m.membership[3, 1].fix(0.2),
+        lambda m: m.under[0, 1].fix(0.1),
+    ],
+    ids=["as built", "target", "deactivated", "restated", "fixed membership", "fixed part"],
+)
+def test_the_residual_rows_are_those_that_the_model_holds(noisy_matrix, edit):
+    edit(model := fc.build_model(noisy_matrix(5), 3, mutable=True))
+    compiled = compile_model(model, "test", beyond_quadratic=False, problem=current_problem(model))
+    x = np.random.default_rng(0).random(len(compiled.variables))
+    load_values(compiled.variables, x.tolist())
+    active = list(model.component_data_objects(pyo.Constraint, active=True))
+    assert compiled.constraints == active
+    sides = np.array([[pyo.value(side) for side in row.expr.args] for row in active])
+    assert compiled.program.values(x)[:-1] == pytest.approx(sides[:, 0] - sides[:, 1])
 
 
 @given(st.integers(0, 999))

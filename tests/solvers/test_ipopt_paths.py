@@ -16,8 +16,8 @@ from hypothesis import strategies as st
 
 import fcesqp_model as fc
 from fcesqp_model.formulation.problem import Problem
-from fcesqp_solvers._nlp import strategy
-from fcesqp_solvers._nlp.smooth_loss import SmoothLoss
+from fcesqp_solvers._minimise import strategy
+from fcesqp_solvers._program.smooth_loss import SmoothLoss
 from fcesqp_solvers.ipopt_casadi import Casadi
 
 

@@ -19,6 +19,7 @@ from fcesqp_solvers.snopt_drake import _STATUS as DRAKE_STATUS
     ("solver", "module", "remedy"),
     [
         ("cyipopt", "cyipopt", "conda-forge"),
+        ("casadi", "casadi", "pip install casadi"),
         ("scip", "pyscipopt", r"\[scip\]"),
         ("snopt-drake", "pydrake.solvers", r"\[drake\]"),
         ("snopt", "", "absent"),
@@ -32,6 +33,12 @@ def test_an_absent_solver_gives_the_remedy(solver, module, remedy, monkeypatch, 
     with pytest.raises(fc.SolverError, match=remedy):
         fc.solve_matrix(np.eye(3), 2, solver=solver)
     assert capfd.readouterr() == ("", "")
+
+
+def test_auto_is_native_where_no_ipopt_is_installed(monkeypatch):
+    for module in ("casadi", "cyipopt"):
+        monkeypatch.setitem(sys.modules, module, None)
+    assert fc.solve_matrix(np.eye(3), 2).solver == "native"
 
 
 @pytest.mark.parametrize(

@@ -7,12 +7,9 @@ import numpy as np
 from fcesqp_model.errors import SolverError
 from fcesqp_model.solving.contract import Status, Task
 
-from .._nlp.compiled_solver import CompiledSolver
-from .._nlp.engine import Round, Stop
+from .._minimise.engine import Run, Stop
 from .._options import plain_options
 from .options import default_options
-
-_MAX_MEMBERSHIPS = 6000  # M·K; each iteration factorises a dense matrix of this order
 
 # IPOPT's ApplicationReturnStatus. Any other code is an error.
 RETURN_CODES: dict[int, tuple[str, Status]] = {
@@ -29,18 +26,11 @@ RETURN_CODES: dict[int, tuple[str, Status]] = {
 _STATUS = dict(RETURN_CODES.values())
 
 
-class IpoptSolver(CompiledSolver):
-    takes_compact = True
-
-    def row_limit(self, n_clusters: int) -> int:
-        return min(super().row_limit(n_clusters), _MAX_MEMBERSHIPS // n_clusters)
-
-
 class Callbacks:
     """One run of IPOPT on a program. The method names are the ones that cyipopt calls."""
 
-    def __init__(self, asked: Round, task: Task) -> None:
-        from .._nlp.centring import centre
+    def __init__(self, asked: Run, task: Task) -> None:
+        from .._minimise.warm_start import centre
 
         self.program, self.task, self.watch, self.iterations = asked.program, task, asked.watch, -1
         self.defaults = plain_options(default_options(asked, task.log))

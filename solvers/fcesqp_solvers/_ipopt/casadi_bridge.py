@@ -8,7 +8,7 @@ import numpy as np
 
 from fcesqp_model.errors import SolverError
 
-from .._nlp.engine import Stop
+from .._minimise.engine import Stop
 from .callbacks import Callbacks
 from .threads import one_thread
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .._nlp.engine import Round
+from .._minimise.engine import Run
 
 SAFE = {
     "option_file_name": "",  # a stray ipopt.opt must not change the answer
@@ -56,7 +56,7 @@ _SMOOTHED = {
 }
 
 
-def default_options(asked: Round, log: bool) -> dict[str, Any]:
+def default_options(asked: Run, log: bool) -> dict[str, Any]:
     options: dict[str, Any] = {
         **_ALWAYS,
         "print_level": 5 if log else 0,

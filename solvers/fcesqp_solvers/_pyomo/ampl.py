@@ -49,18 +49,15 @@ class Ampl(Route):
                 return Answer("infeasible", " ".join(str(error).split()), has_point=False)
             libraries = amplfunc_merge(os.environ, *written.external_function_libraries)
             executable = Path(shutil.which(self.command) or self.command).absolute()
-            try:
-                said = subprocess.run(
-                    [executable, path, "-AMPL", *(f"{k}={v}" for k, v in options.items())],
-                    env=os.environ | ({"AMPLFUNC": libraries} if libraries else {}),
-                    stdout=subprocess.PIPE,
-                    stderr=subprocess.STDOUT,
-                    timeout=None if seconds is None else seconds + _GRACE_SECONDS,
-                    text=True,
-                    errors="replace",
-                ).stdout
-            except subprocess.TimeoutExpired:
-                return Answer("time_limit", "it was ended at the time limit", has_point=False)
+            said = subprocess.run(
+                [executable, path, "-AMPL", *(f"{k}={v}" for k, v in options.items())],
+                env=os.environ | ({"AMPLFUNC": libraries} if libraries else {}),
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                timeout=None if seconds is None else seconds + _GRACE_SECONDS,
+                text=True,
+                errors="replace",
+            ).stdout
             if log:
                 print(said)
             if not path.with_suffix(".sol").exists():

@@ -1,7 +1,6 @@
 """Pyomo's current solver interface, in which limits, bounds and duals mean the same for all."""
 
 import io
-import subprocess
 import sys
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
@@ -13,10 +12,11 @@ from pyomo.contrib.solver.common.results import SolutionStatus
 
 from fcesqp_model.formulation.multipliers import Multipliers
 from fcesqp_model.solving.contract import Availability, Status
+from fcesqp_model.solving.solution import OPTIMALITY_GAP
 
 from .._ipopt.options import SAFE
 from .._signals import killed_at_once
-from .route import PROVEN_GAP, Answer, Route, absent, finite_or_none, is_proof, unlicensed
+from .route import Answer, Route, absent, finite_or_none, is_proof, unlicensed
 
 # By Pyomo's TerminationCondition. Any other is an error.
 STATUS: dict[str, Status] = {
@@ -47,24 +47,21 @@ class Current(Route):
     ) -> Answer:
         solver, config, said = self.solver, self.solver.config, io.StringIO()
         if "rel_gap" in config:
-            config.rel_gap = PROVEN_GAP
+            config.rel_gap = OPTIMALITY_GAP
         if solver.name == "ipopt":
             # Presolve loses duals. Any option that needs a file makes Pyomo write its own, and
             # IPOPT then passes over a stray ipopt.opt.
             config.writer_config.linear_presolve = config.writer_config.scale_model = False
             options = {"mumps_pivot_order": SAFE["mumps_pivot_order"], **options}
-        try:
-            with nullcontext() if "executable" in config else killed_at_once():
-                results = solver.solve(
-                    model,
-                    tee=[said, sys.stdout] if log else [said],
-                    time_limit=None if seconds is None else max(seconds, 1e-3),
-                    solver_options=dict(options),
-                    load_solutions=False,
-                    raise_exception_on_nonoptimal_result=False,
-                )
-        except subprocess.TimeoutExpired:
-            return Answer("time_limit", "it was ended at the time limit", has_point=False)
+        with nullcontext() if "executable" in config else killed_at_once():
+            results = solver.solve(
+                model,
+                tee=[said, sys.stdout] if log else [said],
+                time_limit=None if seconds is None else max(seconds, 1e-3),
+                solver_options=dict(options),
+                load_solutions=False,
+                raise_exception_on_nonoptimal_result=False,
+            )
         if results.termination_condition.name == "interrupted":
             raise KeyboardInterrupt
         return read_results(results, said.getvalue())

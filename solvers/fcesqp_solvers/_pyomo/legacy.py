@@ -1,6 +1,5 @@
 """Pyomo's older plug-ins, for the solvers that its current interface does not have yet."""
 
-import subprocess
 from collections.abc import Mapping
 from typing import Any
 
@@ -50,11 +49,8 @@ class Legacy(Route):
         solver.options.update(options)
         if isinstance(solver, PersistentSolver):
             solver.set_instance(model)
-        try:
-            with TempfileManager:
-                results = solver.solve(model, tee=log, load_solutions=False, timelimit=seconds)
-        except subprocess.TimeoutExpired:
-            return Answer("time_limit", "it was ended at the time limit", has_point=False)
+        with TempfileManager:
+            results = solver.solve(model, tee=log, load_solutions=False, timelimit=seconds)
         condition, said = str(results.solver.termination_condition), results.solver.message
         if condition == "userInterrupt":
             raise KeyboardInterrupt

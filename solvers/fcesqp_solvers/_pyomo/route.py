@@ -8,8 +8,7 @@ from typing import Any
 
 from fcesqp_model.formulation.multipliers import Multipliers
 from fcesqp_model.solving.contract import Availability, Status
-
-PROVEN_GAP = 1e-4
+from fcesqp_model.solving.solution import OPTIMALITY_GAP
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,10 @@ class Answer:
 
 
 class Route(ABC):
-    """One solver, by one of Pyomo's interfaces. It may raise anything."""
+    """One solver, by one of Pyomo's interfaces. It may raise anything.
+
+    An executable that overruns its time is ended, and raises ``subprocess.TimeoutExpired``.
+    """
 
     @abstractmethod
     def availability(self) -> Availability: ...
@@ -50,4 +52,6 @@ def finite_or_none(bound: Any) -> float | None:
 
 
 def is_proof(objective: float, bound: float | None) -> bool:
-    return bound is not None and math.isclose(objective, bound, rel_tol=PROVEN_GAP, abs_tol=2e-6)
+    return bound is not None and math.isclose(
+        objective, bound, rel_tol=OPTIMALITY_GAP, abs_tol=2e-6
+    )

@@ -11,11 +11,11 @@ import numpy as np
 
 from fcesqp_model.formulation.problem import Problem
 
+from .._program.program import Program
+from .._program.smooth_loss import SmoothLoss
+from .._program.splits import Splits
 from .engine import Engine, Stop
-from .program import Program
 from .search import Search
-from .smooth_loss import SmoothLoss
-from .splits import Splits
 
 _WIDTHS = (1.0, 0.1, 0.01, 0.001)  # as shares of the mean residual, where the stage starts
 _MOST_REPEATS = 8
@@ -56,7 +56,9 @@ def solve_compact(
     return _run_stages(program, x, loss, engine, known, _WIDTHS[0 if known is None else 1 :])
 
 
-def approach(program: Program, x: np.ndarray, loss: SmoothLoss, engine: Engine) -> Stop | None:
+def find_warm_start(
+    program: Program, x: np.ndarray, loss: SmoothLoss, engine: Engine
+) -> Stop | None:
     """A point near a minimum of a full model, or None if its residuals have been edited."""
     splits, problem, m = Splits(program), loss.problem, program.n_constraints
     # Eq. 18's rows come first among the splits, and users may have added more.
@@ -68,16 +70,13 @@ def approach(program: Program, x: np.ndarray, loss: SmoothLoss, engine: Engine) 
     stated = splits.price[parts] @ x[parts] + splits.curvature[parts] @ x[parts] ** 2
     if not (scale > 0 and np.isclose(stated, scale * problem.objective(loss.membership_at(x)))):
         return None
-    quad = program.products
-    products = type(quad)(*(column[~np.isin(quad.left, parts)] for column in quad))
-    splits.program = replace(program, products=products)
     reduced = splits.without(is_pair, np.zeros(len(is_pair)))
     columns = np.searchsorted(reduced.columns, loss.columns)
     loss = replace(loss, rows=np.array([len(reduced.rows)]), columns=columns, scale=scale)
     stop = _run_stages(reduced.program, x[reduced.columns], loss, engine, None, _WIDTHS)
     multipliers = np.full(m, np.nan)
     x[reduced.columns], multipliers[reduced.rows] = stop.x, stop.multipliers
-    return replace(stop, x=Splits(program).tighten(x), multipliers=multipliers)
+    return replace(stop, x=splits.tighten(x), multipliers=multipliers)
 
 
 def _run_stages(

@@ -8,9 +8,9 @@ import numpy as np
 
 from fcesqp_model.solving.contract import FEASIBILITY_TOLERANCE
 
-from .centring import fit_multipliers
-from .engine import Engine, Pace, Round, Stop
-from .splits import Splits
+from .._program.splits import Splits
+from .engine import Engine, Pace, Run, Stop
+from .warm_start import fit_multipliers
 
 _BARRIER = 2e-5  # at a warm start, whose error grows with the residuals
 _BARRIER_PER_RESIDUAL = 2e-3
@@ -31,7 +31,7 @@ class Search:
         self._offer(self.best)
 
     def run_whole(self, pace: Pace, known: np.ndarray | None = None, **settings: Any) -> Stop:
-        """One run that guesses no sign. ``settings`` are fields of its `Round`."""
+        """One run that guesses no sign. ``settings`` are fields of its `Run`."""
         guessed = np.zeros(len(self.certain))
         stop = self.run(self.best, pace, guessed, known, lambda run, _: replace(run, **settings))
         return stop if stop.status == "locally_optimal" else self.cut_short(stop)
@@ -42,13 +42,13 @@ class Search:
         pace: Pace,
         guessed: np.ndarray,
         known: np.ndarray | None,
-        narrow: Callable[[Round, np.ndarray], Round],
+        narrow: Callable[[Run, np.ndarray], Run],
     ) -> Stop:
         """One run, with its point and multipliers given for the whole program.
 
         Args:
             start: A point of the whole program.
-            pace: As for `Round`.
+            pace: As for `Run`.
             guessed: The sign of each split that is to be folded, and 0 for the others.
             known: The multipliers known at a warm start, with NaN for the rest.
             narrow: Makes the last changes, given which of the program's columns are left.
@@ -75,7 +75,7 @@ class Search:
         if program.curved:
             x = program.inside(x, 1e-4 if known is None else 1e-10)
         fitted = None if known is None else fit_multipliers(Splits(program), x, known[reduced.rows])
-        asked = Round(program, x, watch, pace, fitted, self.barrier)
+        asked = Run(program, x, watch, pace, fitted, self.barrier)
         stop = self.engine.minimise(narrow(asked, reduced.columns))
         multipliers[reduced.rows] = stop.multipliers
         return replace(stop, x=expand(stop.x), multipliers=multipliers)

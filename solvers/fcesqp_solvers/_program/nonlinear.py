@@ -7,7 +7,7 @@ import casadi
 import numpy as np
 
 from .._refusals import SMOOTH_FUNCTIONS
-from .translate import translate
+from .._translate import translate
 
 _FUNCTIONS = {name: getattr(casadi, "fabs" if name == "abs" else name) for name in SMOOTH_FUNCTIONS}
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from fcesqp_model.solving.contract import Status
 
-from .program import Program
+from .._program.program import Program
 
 Pace = Literal["cold", "careful", "quick", "smoothed"]
 """How a run should go about it.
@@ -20,7 +20,7 @@ only an upper estimate, so the run ends when the objective has settled.
 
 
 @dataclass(frozen=True)
-class Round:
+class Run:
     """One run of an engine.
 
     Attributes:
@@ -62,6 +62,6 @@ class Stop:
 class Engine:
     """A solver, with where it reports each objective and how it learns that it must stop."""
 
-    minimise: Callable[[Round], Stop]
+    minimise: Callable[[Run], Stop]
     report: Callable[[float], None]
     must_stop: Callable[[], bool]

@@ -5,22 +5,23 @@ from dataclasses import replace
 import numpy as np
 
 from fcesqp_model.errors import SolverError
+from fcesqp_model.formulation.state import read_membership
 from fcesqp_model.solving.contract import Task
 
+from .._program.compiler import Compiled
+from .._program.smooth_loss import SmoothLoss
+from .._program.splits import Splits
 from ..native import Native
-from .compiler import Compiled
 from .engine import Engine, Stop
 from .rounds import minimise_in_rounds
 from .search import Search
-from .smooth_loss import SmoothLoss
-from .splits import Splits
-from .stages import approach, solve_compact
+from .smoothing import find_warm_start, solve_compact
 
 _POLISH = {"tol": 3e-7, "max_iter": 4000}
 _FEW_ROWS = 40  # up to here, the plain ways are as fast as any
 
 
-def minimise_model(compiled: Compiled, task: Task, engine: Engine, is_ipopt: bool) -> Stop:
+def minimise_model(compiled: Compiled, task: Task, engine: Engine, has_paces: bool) -> Stop:
     """Minimise from the model's values."""
     program, loss = compiled.program, _loss(compiled, task)
     x = np.array([variable.value for variable in compiled.variables], np.float64)
@@ -29,11 +30,11 @@ def minimise_model(compiled: Compiled, task: Task, engine: Engine, is_ipopt: boo
     if compiled.loss_row is not None:
         return solve_compact(program, x, loss, engine, known)
 
-    iterations, is_large = 0, is_ipopt and task.problem.n_rows > _FEW_ROWS
+    iterations, is_large = 0, has_paces and task.problem.n_rows > _FEW_ROWS
     if task.warm and not task.edited:
         x[loss.columns] = _polish(task).ravel()
     elif not task.warm and task.edited and is_large:
-        near = approach(program, x, loss, engine) if len(loss.columns) else None
+        near = find_warm_start(program, x, loss, engine) if len(loss.columns) else None
         if near is not None and engine.must_stop():
             return replace(near, status="time_limit")
         if near is not None and near.status == "locally_optimal":
@@ -48,13 +49,13 @@ def minimise_model(compiled: Compiled, task: Task, engine: Engine, is_ipopt: boo
 
 
 def _loss(compiled: Compiled, task: Task) -> SmoothLoss:
-    """Eq. 18-1 as a function of the program's columns."""
+    """Eq. 18-1 as a function of the program's columns, for the loss's row or the objective."""
     cells = task.model.membership.values()
     column_of = dict(zip(map(id, compiled.variables), range(len(compiled.variables)), strict=True))
     columns = np.array([column_of.get(id(cell), -1) for cell in cells]).reshape(task.start.shape)
-    values = np.array([cell.value for cell in task.model.membership.values()], np.float64)
-    rows, free = np.array([compiled.loss_row or 0]), columns >= 0
-    return SmoothLoss(rows, columns[free], task.problem, values.reshape(free.shape), free)
+    row = compiled.program.n_constraints if compiled.loss_row is None else compiled.loss_row
+    free, membership = columns >= 0, read_membership(task.model)
+    return SmoothLoss(np.array([row]), columns[free], task.problem, membership, free)
 
 
 def _polish(task: Task) -> np.ndarray:
@@ -79,6 +80,6 @@ def _refuse_undefined(compiled: Compiled, x: np.ndarray) -> None:
     for part in program.curved:
         for row in part.rows[~np.isfinite(part.values(program.inside(x)))]:
             raise SolverError(
-                f"{compiled.row_name(row)} is not a finite number at the start: "
+                f"{compiled.rows[row].name} is not a finite number at the start: "
                 "bound its variables, or give them values at which it is"
             )

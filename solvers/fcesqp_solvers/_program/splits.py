@@ -116,7 +116,7 @@ class Splits:
         shift = np.where(has_row, 0, np.append(program.row_lower, 0))
         rows, columns = np.flatnonzero(has_row[:-1]), np.flatnonzero(has_column)
         coefficients = scale[lin.row] * lin.coefficient
-        priced = scale[quad.row] != 0
+        priced = (scale[quad.row] != 0) & has_column[quad.left]
         smaller = Program(
             program.lower[columns],
             program.upper[columns],

@@ -14,11 +14,11 @@ from functools import partial
 
 import numpy as np
 
-from .centring import AT_BOUND
-from .engine import Engine, Round, Stop
-from .program import Program
+from .._program.program import Program
+from .._program.splits import Splits
+from .engine import Engine, Run, Stop
 from .search import Search
-from .splits import Splits
+from .warm_start import AT_BOUND
 
 # For each round: how many residuals stay open each way of each variable, and the spring's
 # stiffness as a share of the force on a variable.
@@ -101,8 +101,8 @@ def _imbalance(search: Search, stop: Stop) -> np.ndarray:
 
 
 def _narrow(
-    whole: Splits, stiffness: float, is_free: np.ndarray, asked: Round, columns: np.ndarray
-) -> Round:
+    whole: Splits, stiffness: float, is_free: np.ndarray, asked: Run, columns: np.ndarray
+) -> Run:
     """``asked`` with variables held and, if it is quick, with a spring and its own tolerances."""
     program, x, lin, force = asked.program, asked.x, asked.program.linear, _force(whole)
     assert asked.multipliers is not None

@@ -11,34 +11,40 @@ import numpy as np
 
 from fcesqp_model.solving.contract import ModelSolver, Outcome, Task
 
-from .._signals import interrupt_deferred
-from .engine import Engine, Round, Stop
+from ._minimise.engine import Engine, Run, Stop
+from ._signals import interrupt_deferred
 
 if TYPE_CHECKING:
-    from .compiler import Compiled
+    from ._program.compiler import Compiled
 
 _LOCK = threading.Lock()  # neither MUMPS nor CasADi's algebra is thread-safe
 
 
 class CompiledSolver(ModelSolver):
-    """Compiles the model, and has an engine minimise it."""
+    """Compiles the model, and has an engine minimise it.
 
-    beyond_quadratic: ClassVar[bool] = True
+    Attributes:
+        beyond_quadratic: Whether the engine takes any smooth term.
+        has_paces: Whether it adapts to a run's `Pace`, as the shortcuts for large models need.
+    """
+
+    beyond_quadratic: ClassVar[bool] = False
+    has_paces: ClassVar[bool] = False
 
     @abstractmethod
-    def minimise(self, asked: Round, task: Task) -> Stop:
+    def minimise(self, asked: Run, task: Task) -> Stop:
         """Run the engine once, with the options and the log of ``task``."""
 
     def solve(self, task: Task) -> Outcome:
         from fcesqp_model.formulation.state import collector_paused, load_values, read_membership
 
-        from .compiler import compile_model
-        from .strategy import minimise_model
+        from ._minimise.strategy import minimise_model
+        from ._program.compiler import compile_model
 
-        model, unit = task.model, float(task.problem.weights.mean()) ** 2
+        model = task.model
         with _LOCK, collector_paused():
             began = time.perf_counter()
-            compiled = compile_model(model, self.name, self.beyond_quadratic, unit)
+            compiled = compile_model(model, self.name, self.beyond_quadratic, task.problem)
             seconds = time.perf_counter() - began
             if compiled.impossible:
                 message = f"no values can satisfy {compiled.impossible[0]}"
@@ -51,7 +57,7 @@ class CompiledSolver(ModelSolver):
                     report=lambda objective: task.report(compiled.unit * objective),
                     must_stop=lambda: interrupted() or task.out_of_time(),
                 )
-                stop = minimise_model(compiled, task, engine, self.beyond_quadratic)
+                stop = minimise_model(compiled, task, engine, self.has_paces)
             load_values(compiled.variables, stop.x.tolist())
             return _outcome(compiled, task, stop, seconds)
 
@@ -64,7 +70,7 @@ def _outcome(compiled: Compiled, task: Task, stop: Stop, seconds: float) -> Outc
     if stop.status == "locally_optimal" and stop.costs is not None:
         rows, bounds = -compiled.unit * stop.multipliers, compiled.unit * stop.costs
         multipliers = Multipliers.of(
-            zip(compiled.constraints, rows.tolist(), strict=False),  # all but the loss's row
+            zip(compiled.constraints, rows.tolist(), strict=False),
             zip(compiled.variables, bounds.tolist(), strict=True),
         )
         duals = multipliers.of_row_sums(task.problem.n_rows)

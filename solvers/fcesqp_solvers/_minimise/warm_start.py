@@ -10,8 +10,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import lsqr
 
-from .program import Program
-from .splits import Splits
+from .._program.program import Program
+from .._program.splits import Splits
 
 AT_BOUND = 1e-6
 _WIDTH = 3e-6  # about how far from 0 native leaves a residual that belongs on the kink

@@ -1,1 +1,0 @@
-"""A Pyomo model compiled to a nonlinear program, which several back ends share."""
