@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -67,13 +68,20 @@ class Total:
     def is_limited(self) -> np.ndarray:
         return np.isfinite(self.low) | np.isfinite(self.high)
 
+    @cached_property
+    def scale(self) -> float:
+        """A power of 1024 that brings the rows' terms near 1, where solvers' tolerances apply."""
+        size = np.ptp(self.values) if self.is_mean else np.abs(self.values).mean()
+        return float(1024.0 ** np.round(np.log(size or 1) / np.log(1024)))
+
     def rows(self, merge: Any) -> list[Rows]:
         """The limits as rows, on the matrix whose rows stand for ``merge`` @ objects."""
-        k = len(self.low)
+        k, merge = len(self.low), merge / self.scale
         if not self.is_mean:
             sums = column_sums(np.broadcast_to((merge @ self.values)[:, None], (merge.shape[0], k)))
             kept = self.is_limited
-            return [Rows.named(self.name, sums[kept], self.low[kept], self.high[kept])]
+            limits = self.low[kept] / self.scale, self.high[kept] / self.scale
+            return [Rows.named(self.name, sums[kept], *limits)]
         # A mean of at least m is a sum of (value − m) of at least 0.
         parts = []
         for limit, kept, lower, upper in self._sides():
@@ -85,7 +93,8 @@ class Total:
         """The objective's rate of change with each cluster's limit, from those of `rows`."""
         masks = [side[1] for side in self._sides()] if self.is_mean else [self.is_limited]
         clusters = np.concatenate([np.flatnonzero(mask) for mask in masks])
-        return np.bincount(clusters, multipliers, len(sizes)) * (sizes if self.is_mean else 1)
+        rates = np.bincount(clusters, multipliers, len(sizes)) / self.scale
+        return rates * sizes if self.is_mean else rates
 
     def contradiction(self, weights: np.ndarray) -> str | None:
         """Why no clusters can obey this, if simple arithmetic shows it."""

@@ -22,6 +22,7 @@ from ._native.restricted import RestrictedWalk
 
 _MAX_ITER = 20_000
 _TOL, _RESTRICTED_TOL = 3e-6, 1e-5
+_FINEST_TOL = 1e-6  # below this, inexact projections keep the value from settling
 _COLD, _WARM = 0.2, 0.008  # the first width, as `descend` takes it
 _HOPELESS = 1e-3  # no descent mends a start that projection leaves this far from feasible
 _ENDINGS: dict[Status, str] = {
@@ -40,17 +41,18 @@ class Native(Solver):
 
     def solve(self, task: Task) -> Outcome:
         asked, weights = task.restrictions, task.problem.weights
-        limits = _check_options(task.options, _TOL if asked is None else _RESTRICTED_TOL)
+        max_iter, tol = _check_options(task.options, _TOL if asked is None else _RESTRICTED_TOL)
         if asked is None:
             free = FreeWalk(task.start)
-            status, done, _ = _run(task, free, *limits, _COLD)
+            status, done, _ = _run(task, free, max_iter, tol, _COLD)
             return Outcome(free.membership, status, _ENDINGS[status], done)
 
         start = nearest_feasible(asked, task.start, weights, task.deadline)
         if asked.excess(start) > _HOPELESS and not task.out_of_time():
             return Outcome(start, "locally_infeasible", _ENDINGS["locally_infeasible"], 0)
         walk = RestrictedWalk(task, start)
-        status, done, width = _run(task, walk, *limits, _WARM if task.warm else _COLD)
+        tol = max(tol, _FINEST_TOL)
+        status, done, width = _run(task, walk, max_iter, tol, _WARM if task.warm else _COLD)
         grace = task.deadline and task.deadline + 0.3
         membership = nearest_feasible(asked, walk.membership, 1 / walk.steps, grace)
         if status != "locally_optimal":

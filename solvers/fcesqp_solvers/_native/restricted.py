@@ -15,7 +15,7 @@ from fcesqp_model.solving.contract import Task
 
 _INEXACT = 0.1  # a projection may be wrong by this share of the step
 _MOST_UPDATES = 30
-_MEMORY = 20  # steps over which the prices are averaged
+_MEMORY = 20  # the most steps over which the prices are averaged
 
 
 class RestrictedWalk:
@@ -29,7 +29,7 @@ class RestrictedWalk:
             self.projector.prices[:] = -self.asked.objective.sense * self.projector.rows.join(
                 task.multipliers.constraints
             )
-        self.prices = self.projector.prices.copy()
+        self.prices, self.memory = self.projector.prices.copy(), 1.0
         self.membership, self.previous, self.next = start.copy(), start.copy(), start.copy()
         self.target, self.steps = np.empty_like(start), 1 / task.problem.weights
         self.ahead = to_columns(start)
@@ -76,7 +76,8 @@ class RestrictedWalk:
         self.previous[:] = self.membership
         self.projector.project(self.target, self.steps, self.membership, _INEXACT, _MOST_UPDATES)
         _look_ahead(self.membership, self.previous, momentum, self.next, self.ahead)
-        self.prices += (self.projector.prices - self.prices) / _MEMORY
+        self.memory = min(self.memory + 0.1, _MEMORY)
+        self.prices += (self.projector.prices - self.prices) / self.memory
 
     def objective(self, loss: float) -> float:
         return self.asked.objective.reported(loss, self.next)
