@@ -18,6 +18,7 @@ GAP = 0.005
 """The search stops this close to the optimum, as a share of the score that the constraints cost."""
 
 _ROUNDS = 40
+_HEAVY = 30  # times a row's typical coefficient
 _PENALTY = 1e3  # for breaking a row by one unit, as a multiple of the largest score
 
 
@@ -33,15 +34,55 @@ class Relaxed(NamedTuple):
 
 
 def relax(score: np.ndarray, rows: Rows, deadline: float | None) -> Relaxed | None:
-    """None if prices prove that nothing obeys the ``rows``. A score of −∞ forbids a label."""
+    """None if prices prove that nothing obeys the ``rows``. A score of −∞ forbids a label.
+
+    Rounding a heavy object would leave more to mend than a few moves can. So each one that the
+    optimum splits is given a label, and the prices are found again.
+    """
+    allowed, labels = np.isfinite(score), score.argmax(axis=1)
+    if not rows.linear.nnz:
+        return Relaxed(labels, score, score.max(axis=1).sum())
+    kinds, heavy = labels.copy(), _heavy_objects(rows, score.shape[1])
+    kinds[heavy] = score.shape[1] + heavy
+    patterns = [] if allowed.all() else [np.packbits(allowed, axis=1)]
+    if (found := _refine(score, rows, distinct(row_keys([kinds, *patterns]))[1], deadline)) is None:
+        return None
+    relaxed, groups, counts = found
+    bound, decided = relaxed.bound, score.copy() if len(heavy) else score
+    while len(split := heavy[counts[groups[heavy]].max(axis=1) < 1 - 1e-6]):
+        i, found = split[0], None
+        for label in np.argsort(-counts[groups[i]])[:3]:
+            if found is None and allowed[i, label] and not is_past(deadline):
+                decided[i], decided[i, label] = -np.inf, score[i, label]
+                found = _refine(decided, rows, groups, deadline)
+        if found is None:
+            break
+        relaxed, groups, counts = found
+    if len(heavy):  # they stay free to move
+        priced = np.where(decided == score, relaxed.priced, relaxed.priced.max(axis=1)[:, None])
+        relaxed = relaxed._replace(priced=priced, bound=bound)
+    return relaxed
+
+
+def _heavy_objects(rows: Rows, k: int) -> np.ndarray:
+    """The objects with the largest of the coefficients that are far above their row's others."""
+    size = np.repeat(1 / rows.units, np.diff(rows.linear.indptr))
+    size = np.abs(np.multiply(size, rows.linear.data, out=size), out=size)
+    terms = np.flatnonzero(size > _HEAVY)
+    objects = rows.linear.indices[terms[np.argsort(-size[terms])]] // k
+    return objects[distinct(objects)[0]][: 10 * k]
+
+
+def _refine(
+    score: np.ndarray, rows: Rows, groups: np.ndarray, deadline: float | None
+) -> tuple[Relaxed, np.ndarray, np.ndarray] | None:
+    """Split ``groups`` until their optimum is that of all objects; give their labels' counts."""
     (n, k), allowed = score.shape, np.isfinite(score)
     objects, labels = np.arange(n), score.argmax(axis=1)
     free = score[objects, labels].sum()
-    best = Relaxed(labels, score, free)
-    patterns = [] if allowed.all() else [np.packbits(allowed, axis=1)]
-    groups = distinct(row_keys([labels, *patterns]))[1]
+    best = Relaxed(labels, score, free), groups, np.ones((groups.max() + 1, k))
     penalty = _PENALTY * max(np.abs(score[allowed]).max(), 1e-9)
-    for _ in range(_ROUNDS if rows.linear.nnz else 0):
+    for _ in range(_ROUNDS):
         if (solved := _solve_groups(score, rows, groups, penalty)) is None:
             break
         counts, prices, value, is_short = solved
@@ -56,7 +97,7 @@ def relax(score: np.ndarray, rows: Rows, deadline: float | None) -> Relaxed | No
         priced = np.subtract(score, charges, out=charges)
         labels = priced.argmax(axis=1)
         bound = priced[objects, labels].sum() + paid
-        best = Relaxed(_deal(groups, counts), priced, min(bound, best.bound))
+        best = Relaxed(_deal(groups, counts), priced, min(bound, best[0].bound)), groups, counts
         groups = distinct(groups * k + labels)[1]
         is_close = not is_short and bound - value <= GAP / 2 * (free - bound) + 1e-9 * n
         if is_close or groups.max() < len(counts) or is_past(deadline):
