@@ -112,5 +112,12 @@ def state_rows(model: Any, rows: Rows, variables: list[Any]) -> None:
         model.add_component(name, stated := pyo.ConstraintList())
         for row in positions:
             low, high = float(rows.lower[row]), float(rows.upper[row])
-            limits = [limit if np.isfinite(limit) else None for limit in (low, high)]
-            stated.add(bodies[row] == low if low == high else (limits[0], bodies[row], limits[1]))
+            own = slice(starts[row], starts[row + 1])
+            if low != high:
+                lower, upper = (limit if np.isfinite(limit) else None for limit in (low, high))
+                stated.add((lower, bodies[row], upper))
+            elif low == 0 and data[own] == [1, -1] and not rows.is_quadratic[row]:
+                first, second = entries[own]
+                stated.add(variables[second] == variables[first])
+            else:
+                stated.add(bodies[row] == low)
