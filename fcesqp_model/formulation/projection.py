@@ -41,13 +41,16 @@ class Projector:
             self._places = np.argsort(order)[linear.nnz :].reshape(2, -1)
         self._terms = (starts.astype(np.int64), entries.astype(np.int32, copy=False), values)
 
-    def linearise(self, at: np.ndarray) -> None:
-        """Take the tangents of the quadratic rows at this point."""
+    def linearise(self, at: np.ndarray, ease: np.ndarray | float = 0.0) -> None:
+        """Take the tangents of the quadratic rows at this point, with limits wider by ``ease``."""
         x, (row, left, right, coefficient) = at.ravel(), self.rows.products
         if len(row):
             self._terms[2][self._places] = coefficient * x[right], coefficient * x[left]
             offset = np.bincount(row, coefficient * x[left] * x[right], len(self.rows))
-            self._lower, self._upper = self.rows.lower + offset, self.rows.upper + offset
+            self._lower, self._upper = (
+                self.rows.lower + offset - ease,
+                self.rows.upper + offset + ease,
+            )
 
     def priced_excess(self, x: np.ndarray) -> float:
         return priced_excess(x, self._terms, self._lower, self._upper, self.prices)
@@ -58,6 +61,11 @@ class Projector:
         """Move ``point`` to the projection of ``target``, as `ascend` describes."""
         problem = (self._sets, self._terms, self._lower, self._upper)
         return ascend(target, steps, *problem, self.prices, point, share, self._slack, limit)
+
+
+def shaken(membership: np.ndarray) -> np.ndarray:
+    """``membership`` with a little noise, or identical rows that must part would move alike."""
+    return membership + 1e-3 * np.random.default_rng(0).random(membership.shape)
 
 
 def nearest_feasible(
@@ -74,8 +82,7 @@ def nearest_feasible(
     target, point = np.array(membership, np.float64, order="C"), np.zeros(membership.shape)
     is_curved = projector.rows.is_quadratic.any()
     if is_curved and restrictions.excess(target) > 1e-4:
-        # Identical rows that must part would otherwise move alike for ever.
-        target += 1e-3 * np.random.default_rng(0).random(target.shape)
+        target = shaken(target)
     limit = int(np.clip(_WORK // target.size, 10, _STEPS))
     for _ in range(_ROUNDS):
         projector.linearise(target)

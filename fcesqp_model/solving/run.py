@@ -46,10 +46,12 @@ def run_once(
 
     with timed(timings, "start"):
         membership, multipliers, warm = _prepare(instance, solver, start, settings.deadline)
-        first = instance.evaluate_start(membership)
+        is_moved = start.settle and solver.takes_restrictions  # by the solver, as it sees fit
+        near = instance.nearest(membership, settings.deadline) if is_moved else membership
+        first = instance.evaluate_start(near)
     task = Task(
         problem,
-        first.membership.copy(),
+        (membership if is_moved else first.membership).copy(),
         settings.deadline,
         dict(settings.solver_options or {}),
         settings.log,
@@ -128,7 +130,7 @@ def _prepare(
         is_warm = start.multipliers is not None or (start.free and not instance.edits)
         return membership, start.multipliers, is_warm
     if solver.takes_restrictions:
-        return instance.nearest(membership, deadline), start.multipliers, bool(start.multipliers)
+        return membership, start.multipliers, start.multipliers is not None
     task = Task(instance.problem, membership, deadline, restrictions=asked)
     settled = get_solver("native").solve(task)
     is_warm = settled.status == "locally_optimal" and not instance.beyond

@@ -7,13 +7,14 @@ move carefully while the others move fast.
 
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
 from fcesqp_model._numerics.jit import thread_count
 from fcesqp_model._support.arguments import check_count
 from fcesqp_model.errors import SolverError
-from fcesqp_model.formulation.projection import nearest_feasible
+from fcesqp_model.formulation.projection import nearest_feasible, shaken
 from fcesqp_model.solving.contract import Outcome, Solver, Status, Task
 
 from ._native.descent import ROUND, FreeWalk, Walk, descend
@@ -50,6 +51,9 @@ class Native(Solver):
         start = nearest_feasible(asked, task.start, weights, task.deadline)
         if asked.excess(start) > _HOPELESS and not task.out_of_time():
             return Outcome(start, "locally_infeasible", _ENDINGS["locally_infeasible"], 0)
+        if asked.rows.is_quadratic.any() and not task.warm:  # the walk itself tightens those rows
+            linear = replace(asked, rows=asked.rows.only(~asked.rows.is_quadratic))
+            start = nearest_feasible(linear, shaken(task.start), weights, task.deadline)
         walk = RestrictedWalk(task, start)
         tol = max(tol, _FINEST_TOL)
         status, done, width = _run(task, walk, max_iter, tol, _WARM if task.warm else _COLD)

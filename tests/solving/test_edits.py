@@ -119,7 +119,7 @@ def test_native_fills_the_suffixes_as_ipopt_does():
     model = fc.build_model(sharp_matrix(21), 3, loss="squared")
     model.dual, model.rc = (pyo.Suffix(direction=pyo.Suffix.IMPORT) for _ in range(2))
     capacity(model)
-    model.membership[1, 0].setlb(0.4)
+    model.membership[1, 0].setlb(0.95)
     found = []
     for solver in ("native", "ipopt"):
         fc.solve_model(model, solver)
@@ -151,7 +151,7 @@ def test_constraints_on_labels_are_met_or_proved_infeasible(seed):
     model.assigned[0, 1].fix(0)
     model.membership[1, 2].setlb(0.55)
     every = np.array(list(itertools.product([0, 2], [2], *[range(3)] * 6)))
-    obeys = (a[:, range(8), every].sum(axis=2).T <= b).all(axis=1)
+    obeys = (b >= a[:, range(8), every].sum(axis=2).T).all(axis=1)
     edits, found = find_edits(model), fc.solve_model(model, solver)
     assert find_edits(model) == edits and found.feasible == obeys.any()
     if obeys.any():

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fcesqp_model.simplex import advance, aligned_zeros, from_columns, spread, to_columns
+from fcesqp_model.simplex import advance, aligned_zeros, from_columns, to_columns
 
 from .loss import Loss
 from .restricted import RestrictedWalk
@@ -18,10 +18,13 @@ _SHORTEST_STEP = 1e-4  # when even this overshoots, only rounding is left
 class FreeWalk:
     """The point and the point ahead of it, where only the simplex restricts them."""
 
+    easing = 0
+
     def __init__(self, start: np.ndarray) -> None:
         self.n, self.k = start.shape
         self.point, self.ahead = to_columns(start), to_columns(start)
         self.scratch = aligned_zeros(3, self.point.shape[1])
+        self.reach = np.ones((self.k, 1), np.float32)
 
     @property
     def membership(self) -> np.ndarray:
@@ -33,8 +36,22 @@ class FreeWalk:
     def rest(self) -> tuple[float, float]:
         return 0.0, 0.0
 
-    def advance(self, out: np.ndarray, reach: float, scale: float, momentum: float) -> None:
-        steps = np.float32(scale * reach) / (out[-1:] + np.float32(1e-12))
+    def measure(self, weights: np.ndarray, residual: float) -> None:
+        """Give each cluster its own step length, so that small ones need not wait for the largest.
+
+        A row's squared loss has the Hessian G = Pᵀ diag(w) P. Along the simplex that is at most
+        λ diag(G), where λ is the largest eigenvalue there of G scaled to a unit diagonal.
+        """
+        p = self.point[: self.k].astype(np.float64) + 1 / self.k
+        gram = (p * weights) @ p.T
+        own = np.diag(gram) + 1e-9
+        inverse_root = own**-0.5
+        along = np.diag(inverse_root) - np.outer(inverse_root, 1 / own) / np.sum(1 / own)
+        largest = max(np.linalg.eigvalsh(along @ gram @ along.T)[-1], 1e-20)
+        self.reach[:, 0] = 1 / (largest * own + residual)
+
+    def advance(self, out: np.ndarray, scale: float, momentum: float) -> None:
+        steps = self.reach * (np.float32(scale) / (out[-1:] + np.float32(1e-12)))
         advance(self.point, self.ahead, out, steps, momentum, self.k, self.scratch)
 
     def objective(self, loss: float) -> float:
@@ -77,11 +94,14 @@ def _stage(
         rest, added = walk.rest()
         value, size = smooth + rest, smooth + abs(added)
         low, high = min(low, value), max(high, value)
+        if walk.easing:  # limits that move raise the value, which then says nothing of the steps
+            last, high, run = np.inf, np.inf, min(run, 3)
         if iteration % ROUND == 0:
             if high - low <= tol * size + noise or scale < _SHORTEST_STEP:
                 return
-            low, high, reach = value, value, 1 / (spread(walk.point, loss.weights) + absolute)
+            low = high = value
+            walk.measure(loss.weights, absolute)
         if value > last + 1e-6 * size:  # overshot: from momentum, or else from too long a step
             run, scale = 0, scale * (0.8 if run > 3 else 0.5)
         last, run, scale = value, run + 1, min(1.02 * scale, _LONGEST_STEP)
-        walk.advance(out, reach, scale, (run - 1) / (run + 2))
+        walk.advance(out, scale, (run - 1) / (run + 2))

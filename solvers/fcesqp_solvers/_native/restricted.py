@@ -10,11 +10,12 @@ from fcesqp_model._numerics.jit import kernel
 from fcesqp_model.formulation.multipliers import Multipliers
 from fcesqp_model.formulation.projection import Projector
 from fcesqp_model.formulation.rows import Products
-from fcesqp_model.simplex import to_columns
+from fcesqp_model.simplex import spread, to_columns
 from fcesqp_model.solving.contract import Task
 
 _INEXACT = 0.1  # a projection may be wrong by this share of the step
 _MOST_UPDATES = 30
+_EASING = 40  # steps over which quadratic rows tighten, so that the loss chooses what gives way
 _MEMORY = 20  # the most steps over which the prices are averaged
 
 
@@ -33,6 +34,9 @@ class RestrictedWalk:
         self.membership, self.previous, self.next = start.copy(), start.copy(), start.copy()
         self.target, self.steps = np.empty_like(start), 1 / task.problem.weights
         self.ahead = to_columns(start)
+        rows = self.projector.rows
+        self.breach = rows.outside(rows.values(start)) * rows.is_quadratic
+        self.easing = _EASING if self.breach.any() else 0
 
         added, w = self.asked.objective.added, task.problem.weights
         self.costs = np.zeros(start.size) if added is None else added.linear.toarray()[0]
@@ -42,11 +46,7 @@ class RestrictedWalk:
         # Without Eq. 18 in the objective, a trace of it still gives the steps a scale.
         largest = max(np.abs(self.costs).max(), np.abs(self.products.coefficient).max(initial=0))
         self.weight = max(self.asked.objective.weight * w.sum() ** 2, 1e-9 * largest) or 1.0
-        self.unit = 1.0
-
-    @property
-    def point(self) -> np.ndarray:
-        return self.ahead
+        self.unit = self.reach = 1.0
 
     def restart(self, width: float) -> None:
         """Drop the momentum, and note what a unit of the loss smoothed at ``width`` is worth."""
@@ -56,27 +56,29 @@ class RestrictedWalk:
     def rest(self) -> tuple[float, float]:
         """What the Lagrangian adds to the smoothed loss ahead, and the added objective's part."""
         projector, x = self.projector, self.next.reshape(-1)
-        projector.linearise(self.next)
+        projector.linearise(self.next, self.breach * (self.easing / _EASING))
         self.slopes[:], self.bends[:] = self.costs, 0
         extra = _add_products(x, self.costs, *self.products, self.slopes, self.bends)
         if len((curved := projector.rows.products).row):
-            np.add.at(
-                self.bends,
-                curved.left,
-                pull := np.abs(projector.prices[curved.row] * curved.coefficient),
-            )
+            pull = np.abs(projector.prices[curved.row] * curved.coefficient)
+            np.add.at(self.bends, curved.left, pull)
             np.add.at(self.bends, curved.right, pull)
         return (extra + projector.priced_excess(x)) / self.unit, extra / self.unit
 
-    def advance(self, out: np.ndarray, reach: float, scale: float, momentum: float) -> None:
+    def measure(self, weights: np.ndarray, residual: float) -> None:
+        """Note the step length. The projection needs one for all the memberships of a row."""
+        self.reach = 1 / (spread(self.ahead, weights) + residual)
+
+    def advance(self, out: np.ndarray, scale: float, momentum: float) -> None:
         """One step. Row i's loss has the curvature out[-1, i] / reach."""
-        shape = self.next.shape
-        gradient = (out, self.shares, 2 * self.unit, self.slopes.reshape(shape))
-        _aim(self.next, *gradient, self.bends.reshape(shape), reach, scale, self.target, self.steps)
+        slopes, bends = self.slopes.reshape(self.next.shape), self.bends.reshape(self.next.shape)
+        gradient = (out, self.shares, 2 * self.unit, slopes)
+        _aim(self.next, *gradient, bends, self.reach, scale, self.target, self.steps)
         self.previous[:] = self.membership
         self.projector.project(self.target, self.steps, self.membership, _INEXACT, _MOST_UPDATES)
         _look_ahead(self.membership, self.previous, momentum, self.next, self.ahead)
-        self.memory = min(self.memory + 0.1, _MEMORY)
+        self.easing = max(self.easing - 1, 0)
+        self.memory = 1 if self.easing else min(self.memory + 0.1, _MEMORY)
         self.prices += (self.projector.prices - self.prices) / self.memory
 
     def objective(self, loss: float) -> float:
