@@ -1,7 +1,9 @@
 """What the benchmarks share: the data setting, timing and table output."""
 
+import json
 import os
 import resource
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -33,6 +35,16 @@ def timed(function, repeats=1):
         result = function()
         seconds.append(time.perf_counter() - started)
     return result, float(np.median(seconds))
+
+
+def run_in_release(folder, script):
+    """The JSON that ``script --json`` prints when it imports the checkout in ``folder``."""
+    folder = Path(folder).resolve()
+    env = os.environ | {"PYTHONPATH": os.pathsep.join([str(folder), str(folder / "solvers")])}
+    done = subprocess.run(
+        [sys.executable, script, "--json"], env=env, capture_output=True, check=True
+    )
+    return json.loads(done.stdout)
 
 
 def peak_gigabytes():

@@ -7,11 +7,8 @@ takes several minutes. Times are CPU seconds of `solve_model`.
 """
 
 import json
-import os
-import subprocess
 import sys
 import time
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -79,20 +76,14 @@ def measure(solver, repeats=1):
     return results[1:]
 
 
-def measure_release(folder):
-    path = os.pathsep.join([str(folder), str(folder / "solvers")])
-    command, env = [sys.executable, __file__, "--json"], os.environ | {"PYTHONPATH": path}
-    return json.loads(subprocess.run(command, env=env, capture_output=True, check=True).stdout)
-
-
 def main():
-    from .common import markdown
+    from .common import markdown, run_in_release
 
     native, ipopt = np.array(measure("native", 3)), np.array(measure("ipopt"))
     table = pd.DataFrame([(edit.__name__, size) for edit, size in CASES], columns=["edit", "M"])
     table["native (s)"], table["IPOPT (s)"], base = native[:, 0], ipopt[:, 0], ipopt
     if len(sys.argv) > 1:
-        base = np.array(measure_release(Path(sys.argv[1]).resolve()))
+        base = np.array(run_in_release(sys.argv[1], __file__))
         table["earlier IPOPT (s)"], table["IPOPT's speed-up"] = base[:, 0], base[:, 0] / ipopt[:, 0]
     table["native's speed-up"] = base[:, 0] / native[:, 0]
     table["native's objective"] = [f"{ratio - 1:+.3%}" for ratio in native[:, 1] / base[:, 1]]

@@ -34,7 +34,7 @@ def fair_model(size, form, variable="membership"):
 
 
 def sweep(form, variable):
-    """CPU seconds of ten solves, each after the first from the last one's answer, and of ten cold."""
+    """CPU seconds of ten solves that each go on from the last one, and of ten cold ones."""
     model, building = cpu(lambda: fair_model(800, form, variable))
     runs = {}
     for later in ("current", None):

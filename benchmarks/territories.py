@@ -25,7 +25,7 @@ K = 8
 
 
 def customers(size, seed):
-    """Ten k-means members of customers in twelve towns, and the limits on a territory's workload."""
+    """Ten k-means members of customers in twelve towns, and limits on a territory's workload."""
     rng = np.random.default_rng(seed)
     towns = rng.uniform(0, 100, (12, 2))
     places = towns[rng.choice(12, size, p=rng.dirichlet([3] * 12))] + rng.normal(0, 7, (size, 2))
