@@ -58,3 +58,8 @@ def membership_frame(labels: np.ndarray, membership: np.ndarray, index: pd.Index
     frame = pd.DataFrame(membership, index=index, columns=columns, copy=True)
     frame.insert(0, "label", labels)
     return frame
+
+
+def one_hot(labels: np.ndarray, k: int) -> np.ndarray:
+    """The memberships that are 1 for each object's label."""
+    return (labels[:, None] == np.arange(k)).astype(np.float64)

@@ -102,6 +102,11 @@ def find_edits(model: pyo.ConcreteModel) -> dict[str, str]:
     return edits
 
 
+def owner(name: str) -> str:
+    """The component that a part belongs to: ``membership`` for ``membership[0,1]``."""
+    return name.partition("[")[0]
+
+
 def _changed_rows(name: str, component: Any, expressions: list[Any]) -> dict[str, str]:
     if component is None or len(component) != len(expressions):
         return {name: "removed" if component is None else "changed"}

@@ -6,16 +6,15 @@ import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from numbers import Integral
 from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from .._support.arguments import as_numbers
 from ..errors import InputError
-from .restrictions import Restrictions
+from .links import check_pairs, joined_groups, known_row, locate
+from .restrictions import LEAD, Restrictions
 from .rows import Products, Rows, column_sums
 from .totals import Total, check_totals
 
@@ -62,11 +61,11 @@ class SideConstraints:
         if known is not None and not isinstance(known, Mapping | pd.Series):
             raise InputError("known must map each id to a cluster number or to its memberships")
         fixed = {
-            _locate(index, name, "known"): _known_row(name, value, n_clusters)
+            locate(index, name, "known"): known_row(name, value, n_clusters)
             for name, value in ({} if known is None else known).items()
         }
-        must = _pairs(index, must_link, "must_link")
-        cannot = _pairs(index, cannot_link, "cannot_link")
+        must = check_pairs(index, must_link, "must_link")
+        cannot = check_pairs(index, cannot_link, "cannot_link")
         totals = check_totals(index, placed, n_clusters, min_size, max_size, constraints)
         if not (fixed or must or cannot or totals):
             return None
@@ -80,7 +79,7 @@ class SideConstraints:
             index[placed],
             np.ones(placed.sum()) if weights is None else weights,
             n_clusters,
-            _groups(at[np.array(must, np.intp)]),
+            joined_groups(at[np.array(must, np.intp)]),
             [(int(at[a]), int(at[b])) for a, b in cannot],
             {int(at[i]): values for i, values in fixed.items()},
             totals,
@@ -140,6 +139,9 @@ class SideConstraints:
         allowed = np.ones((n, k), dtype=bool)
         for i, values in self.known.items():
             allowed[i] = np.arange(k) == values.argmax()
+        for a, b in [*self.cannot_link, *(pair[::-1] for pair in self.cannot_link)]:
+            if a in self.fixed and b not in self.fixed and self.fixed[a].max() < 1:
+                allowed[b] &= _least_overlaps(self.fixed[a]) <= _most_overlap(k)
         return Rows.stack(parts, n * k), allowed
 
     def on_memberships(self, row_of: np.ndarray, labels: np.ndarray) -> Restrictions:
@@ -154,7 +156,9 @@ class SideConstraints:
         pairs = row_of[np.array(self.cannot_link, np.intp).reshape(-1, 2)]
         left, right = (np.add.outer(rows * k, np.arange(k)).ravel() for rows in pairs.T)
         apart = replace(
-            Rows.named("cannot_link", sparse.csr_array((len(pairs), n * k)), -np.inf, 0.5 / k**2),
+            Rows.named(
+                "cannot_link", sparse.csr_array((len(pairs), n * k)), -np.inf, _most_overlap(k)
+            ),
             products=Products(np.arange(len(left)) // k, left, right, np.ones(len(left))),
         )
         merge = sparse.csr_array((self.weights, (row_of, np.arange(len(row_of)))))
@@ -202,8 +206,10 @@ class SideConstraints:
             pair = f"objects {name[a]} and {name[b]} cannot link"
             if leader.get(a, a) == leader.get(b, b) or k == 1:
                 refuse(f"{pair}, yet must share a cluster")
-            if a in fixed and b in fixed and fixed[a] @ fixed[b] > 0.5 / k**2:
+            if a in fixed and b in fixed and fixed[a] @ fixed[b] > _most_overlap(k):
                 refuse(f"{pair}, yet their known memberships overlap")
+            if any(i in fixed and fixed[i].min() > _most_overlap(k) for i in (a, b)):
+                refuse(f"{pair}, yet one's known membership overlaps every cluster")
 
 
 def refuse(cause: str) -> NoReturn:
@@ -211,16 +217,21 @@ def refuse(cause: str) -> NoReturn:
     raise InputError(f"the constraints are infeasible: {cause}")
 
 
-def _groups(pairs: np.ndarray) -> list[list[int]]:
-    """The groups of two or more objects that these pairs join."""
-    from scipy.sparse.csgraph import connected_components
+def _most_overlap(k: int) -> float:
+    """The limit on P_a · P_b for a pair that cannot link."""
+    return 0.5 / k**2
 
-    objects, ends = np.unique(pairs, return_inverse=True)
-    graph = sparse.csr_array((np.ones(len(pairs)), ends.reshape(-1, 2).T), (len(objects),) * 2)
-    groups: dict[int, list[int]] = {}
-    for i, group in zip(objects.tolist(), connected_components(graph, False)[1], strict=True):
-        groups.setdefault(group, []).append(i)
-    return [group for group in groups.values() if len(group) > 1]
+
+def _least_overlaps(known: np.ndarray) -> np.ndarray:
+    """For each label, the least p · ``known`` of the rows p that have that label.
+
+    The best p is spread evenly, but for its lead, over the label and the smallest other entries.
+    """
+    counts, least = np.arange(1, len(known) + 1), []
+    for j, own in enumerate(known):
+        means = np.cumsum([own, *np.sort(np.delete(known, j))]) / counts
+        least.append(LEAD * own + (1 - LEAD) * means.min())
+    return np.array(least)
 
 
 def _star(groups: list[list[int]]) -> list[tuple[int, int]]:
@@ -234,36 +245,3 @@ def _joined(pairs: list[tuple[int, int]], sign: int, row_of: np.ndarray, k: int,
     count = len(entries) // 2
     terms = (np.tile([1.0, sign], count), entries, np.arange(0, 2 * count + 1, 2, dtype=np.int32))
     return sparse.csr_array(terms, shape=(count, (row_of.max() + 1) * k))
-
-
-def _locate(index: pd.Index, name: Any, argument: str) -> int:
-    """The position of an id. Ids from the command line are text, so text is compared too."""
-    if not (pd.api.types.is_hashable(name) and name in index):
-        index, name = index.astype(str), str(name)
-    if name not in index or not isinstance(position := index.get_loc(name), Integral):
-        raise InputError(f"{argument} names {name!r}, which is not the id of one object")
-    return int(position)
-
-
-def _pairs(index: pd.Index, groups: Any, argument: str) -> list[tuple[int, int]]:
-    """The pairs of rows that state each group of two or more ids."""
-    pairs: list[tuple[int, int]] = []
-    for group in [] if groups is None else groups if np.iterable(groups) else [groups]:
-        if not pd.api.types.is_list_like(group) or len(group) < 2:
-            raise InputError(f"{argument} must be a list of pairs of ids, but it holds {group!r}")
-        rows = sorted(_locate(index, name, argument) for name in group)
-        chain = argument == "must_link"  # linking is transitive
-        pairs.extend(itertools.pairwise(rows) if chain else itertools.combinations(rows, 2))
-    return list(dict.fromkeys(pairs))
-
-
-def _known_row(name: Any, value: Any, n_clusters: int) -> np.ndarray:
-    if isinstance(value, Integral) and 0 <= int(value) < n_clusters:
-        return np.eye(n_clusters)[int(value)]
-    row = as_numbers(value, f"known[{name!r}]") if pd.api.types.is_list_like(value) else np.empty(0)
-    if row.shape != (n_clusters,) or not (row.min() >= 0 and abs(row.sum() - 1) < 0.02):
-        raise InputError(
-            f"known[{name!r}] must be a cluster number from 0 to {n_clusters - 1}, "
-            f"or {n_clusters} memberships that sum to 1"
-        )
-    return row / row.sum()

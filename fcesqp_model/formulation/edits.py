@@ -12,13 +12,17 @@ from pyomo.common.log import LoggingIntercept
 from pyomo.core import expr
 from scipy import sparse
 
+from .._support.labelling import one_hot
 from ..errors import InputError
-from .built import LABEL_LINK, as_built, find_edits
+from .built import LABEL_LINK, as_built, find_edits, owner
 from .checks import check_model
 from .restrictions import Objective, Restrictions
-from .rows import Products, Rows
+from .rows import FEASIBILITY_TOLERANCE, Products, Rows
 from .state import active_objective, parts_of
-from .terms import Terms
+from .terms import Terms, free_variables
+from .totals import ROUNDING
+
+_ADVICE = ", which binds only the memberships: to bind labels, write it on assigned (labels=True)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +36,8 @@ class Edits:
             None if the memberships are free to leave the simplex, or if no edit could be read.
         label_terms: Those terms, with a row for each constraint and a last one for the objective.
         allowed: Where ``assigned`` may be 1; None unless the labels can be chosen apart from P.
+        tangled: The constraints or objective among ``beyond`` that use ``assigned``. Labels that
+            were chosen from the numbers would ignore them.
     """
 
     changes: dict[str, str]
@@ -39,6 +45,7 @@ class Edits:
     unlabelled: Restrictions | None
     label_terms: sparse.csr_array
     allowed: np.ndarray | None
+    tangled: tuple[str, ...] = ()
 
     def restrictions(self, labels: np.ndarray | None = None) -> Restrictions | None:
         """Those on P with these ``labels`` held, or without labels those that do not need them."""
@@ -47,11 +54,11 @@ class Edits:
         rows, objective = asked.rows, asked.objective
         if labels is None:
             return replace(asked, rows=rows.only(np.diff(self.label_terms.indptr)[:-1] == 0))
-        chosen = (labels[:, None] == np.arange(asked.low.shape[1])).ravel()
+        chosen = one_hot(labels, asked.low.shape[1]).ravel()
         spent, size = self.label_terms @ chosen, abs(self.label_terms) @ chosen
         # Limits that the labels meet but for rounding are met.
         lower, upper = (
-            np.where(np.abs(left) <= 1e-11 * size[:-1], 0, left)
+            np.where(np.abs(left) <= ROUNDING * size[:-1], 0, left)
             for left in (rows.lower - spent[:-1], rows.upper - spent[:-1])
         )
         objective = replace(objective, constant=objective.constant + spent[-1])
@@ -64,6 +71,16 @@ class Edits:
         rows = self.unlabelled.rows
         kept = ~rows.is_quadratic & (crisp | (np.diff(rows.linear.indptr) == 0))
         return replace(rows, linear=rows.linear + self.label_terms[:-1]).only(kept)
+
+    def broken_by(self, labels: np.ndarray) -> tuple[str, ...]:
+        """A sentence for each added constraint that fails with the labels in place of P."""
+        if self.unlabelled is None:
+            return ()
+        rows, k = self.unlabelled.rows, self.unlabelled.low.shape[1]
+        rows = replace(rows, linear=rows.linear + self.label_terms[:-1])
+        names = rows.names(rows.breach(one_hot(labels, k)) > FEASIBILITY_TOLERANCE)
+        on_labels = rows.names(np.diff(self.label_terms.indptr)[:-1] > 0)
+        return tuple(f"the labels break {n}{'' if n in on_labels else _ADVICE}" for n in names)
 
 
 def read_edits(model: pyo.ConcreteModel) -> Edits:
@@ -84,8 +101,7 @@ def read_edits(model: pyo.ConcreteModel) -> Edits:
 def _read(model: pyo.ConcreteModel) -> Edits:
     built, changes = as_built(model), find_edits(model)
     n, k = built.problem.n_rows, built.problem.n_clusters
-    owner = {name: name.partition("[")[0] for name in changes}
-    edited = set(owner.values())
+    edited = set(map(owner, changes))
     is_linked = not edited & {*LABEL_LINK, "strongest"} and changes.get("assigned") != "removed"
     cells = list(parts_of(model.membership))
     assigned = list(parts_of(model.assigned)) if built.has_labels and is_linked else []
@@ -106,13 +122,23 @@ def _read(model: pyo.ConcreteModel) -> Edits:
         allowed = (most >= 1) & (required.sum(axis=1, keepdims=True) == required)
         allowed &= unlabelled.possible_labels
         odd, understood = odd | relaxed, understood | {"assigned"}
-    beyond = [name for name in changes if name in odd or not {name, owner[name]} & understood]
+    beyond = [name for name in changes if name in odd or not {name, owner(name)} & understood]
     if beyond:  # a part of an objective could lead a start astray, which Eq. 18 never does
         unlabelled = replace(unlabelled, objective=Objective())
     is_empty = not (assigned or unlabelled.is_boxed.any() or is_read[:-1].any())
     if (beyond and is_empty) or "row_sum" in edited or low.min() < 0:
         return Edits(changes, beyond, None, whole.linear[:, n * k :], None)
-    return Edits(changes, beyond, unlabelled, whole.linear[:, n * k :], allowed)
+    tangled = tuple(name for name in beyond if assigned and _uses_labels(model, name))
+    return Edits(changes, beyond, unlabelled, whole.linear[:, n * k :], allowed, tangled)
+
+
+def _uses_labels(model: Any, name: str) -> bool:
+    found = model.find_component(name)
+    if found is None or found.ctype not in (pyo.Constraint, pyo.Objective):
+        return False
+    parts = (part for part in (found.values() if found.is_indexed() else [found]) if part.active)
+    variables = (variable for part in parts for variable in free_variables(part.expr))
+    return any(variable.parent_component() is model.assigned for variable in variables)
 
 
 def _read_rows(model: Any, terms: Terms, size: int) -> tuple[Rows, np.ndarray, Objective]:

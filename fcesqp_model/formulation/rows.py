@@ -10,6 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+FEASIBILITY_TOLERANCE = 1e-5
+"""A point may break a constraint by this much, relatively, and still count as feasible."""
+
 
 class Products(NamedTuple):
     """Terms coefficient · x[left] · x[right], each added to its row."""

@@ -71,10 +71,25 @@ def load_membership(model: pyo.ConcreteModel, problem: Problem, membership: np.n
     if (loss := loss_variable(model)) is not None:
         load_values([loss], [problem.objective(held)])
         return
-    residual = (held @ held.T - problem.matrix)[np.triu_indices(len(held))]
+    residual = _residuals(problem, held)
     for name, values in (("over", residual), ("under", -residual)):
         if (part := model.component(name)) is not None:
             load_values(parts_of(part), np.maximum(values, 0).tolist())
+
+
+def residual_violation(model: pyo.ConcreteModel, problem: Problem, membership: np.ndarray) -> float:
+    """Raise ``over`` and ``under`` to their bound of 0, and say how far they then miss P Pᵀ − R."""
+    missed = _residuals(problem, membership)
+    for sign, parts in ((-1, parts_of(model.over)), (1, parts_of(model.under))):
+        values = np.maximum([part._value or 0.0 for part in parts], 0)
+        load_values(parts, values.tolist())
+        missed += sign * values
+    return float(np.nan_to_num(np.abs(missed).max(), nan=np.inf))
+
+
+def _residuals(problem: Problem, membership: np.ndarray) -> np.ndarray:
+    """P Pᵀ − R, in the order of the model's ``pairs``."""
+    return (membership @ membership.T - problem.matrix)[np.triu_indices(len(membership))]
 
 
 def load_labels(model: pyo.ConcreteModel, membership: np.ndarray) -> None:

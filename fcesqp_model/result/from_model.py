@@ -6,13 +6,19 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pyomo.environ as pyo
 
 from .._support.labelling import labels_of
 from ..ensemble.rows import placed_by_any, take
 from ..errors import InputError
-from ..formulation.built import as_built
+from ..formulation.built import as_built, current_problem
+from ..formulation.edits import read_edits
+from ..formulation.state import active_objective, read_membership, value_of, violation
 from ..reduction.merging import ALL_PAIRS
-from ..solving.as_it_stands import account_of_values
+from ..solving.contract import Outcome
+from ..solving.instance import Point
+from ..solving.run import report_run
+from ..solving.solution import Solution
 from .consensus import Consensus
 from .extension import Extension
 from .numbering import empty_notes
@@ -24,7 +30,7 @@ def as_consensus(model: Any, solve: Callable[..., Consensus]) -> Consensus:
     if built.origin is None:
         raise InputError("consensus_from_model needs a model built from an Ensemble, not a matrix")
     (ensemble, target, rows), problem = built.origin, built.problem
-    solution = account_of_values(model)
+    solution = _account_of_values(model)
     membership = np.zeros((ensemble.n_objects, problem.n_clusters))
     membership[placed_by_any(ensemble.members)] = held = solution.membership
     sizes = np.bincount(solution.labels, minlength=problem.n_clusters)
@@ -50,3 +56,28 @@ def as_consensus(model: Any, solve: Callable[..., Consensus]) -> Consensus:
         _keeps_numbers=False,
         _refit=partial(solve, n_clusters=problem.n_clusters, progress=False, **job),
     )
+
+
+def _account_of_values(model: Any) -> Solution:
+    """The values in the model, checked. Their status is known only if `solve_model` left them."""
+    edits, problem, membership = read_edits(model), current_problem(model), read_membership(model)
+    if not np.isfinite(membership).all():
+        raise InputError("the model has memberships without a value: solve it first")
+    membership, last = np.maximum(membership, 0), getattr(model, "_last_solve", None)
+    labels = None if edits.allowed is None else membership.argmax(axis=1)
+    asked = edits.restrictions(labels)
+    if asked is None or edits.beyond:
+        parts = model.component_data_objects((pyo.Constraint, pyo.Var), active=True)
+        objective, breach = value_of(active_objective(model)), max(map(violation, parts))
+    else:
+        objective = asked.objective.reported(problem.objective(membership), membership)
+        breach = asked.excess(membership)
+    point = Point(membership, objective, breach)
+    if last is not None and np.array_equal(last.solution.membership, membership):
+        is_same = np.isclose(last.solution.objective, objective)
+        if is_same and last.solution.feasible == point.is_feasible:
+            return replace(last.solution, violations=edits.broken_by(last.solution.labels))
+    outcome = Outcome(membership, "unknown", "the values that the model holds")
+    solution = report_run("outside", point, point, outcome, {}, [(0.0, objective)])
+    violations = edits.broken_by(solution.labels)
+    return replace(solution, index=as_built(model).index, violations=violations)

@@ -2,24 +2,24 @@
 
 import time
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
 from .._numerics.quantisation import cell_means
-from .._support.timing import is_past
+from .._support.labelling import one_hot
 from ..formulation.constraints import SideConstraints, refuse
 from ..formulation.problem import Problem
-from .conflict import BOUNDS, describe_conflict, label_conflict
+from .conflict import BOUNDS, describe_conflict, label_conflict, membership_conflict
 from .driver import solve_instance
+from .endings import without_labels
 from .instance import Instance
-from .labels.search import NOT_FOUND, best_labels, one_hot
+from .labels.scores import label_scores, matrix_affinity
+from .labels.search import best_labels
 from .renumbering import bounds_misfit, suitable_order
 from .settings import Settings
 from .solution import Solution
 from .starts import Start
-
-_AFFINITY = 0.1  # its weight beside the free membership, which it should seldom overrule
 
 
 class Chosen(NamedTuple):
@@ -44,28 +44,12 @@ def solve_objects(
     return after_free_solve(solution, free, seconds)
 
 
-def label_scores(free: np.ndarray, affinity: np.ndarray) -> np.ndarray:
-    """What each label is worth to each object: its free membership, and then its ``affinity``.
-
-    An object with no affinity for any other cluster prefers those that border on its own.
-    """
-    borders = free.T @ affinity / np.maximum(free.sum(axis=0), 1e-12)[:, None]
-    return free + affinity @ (_AFFINITY * (np.eye(len(borders)) + 0.1 * borders))
-
-
-def matrix_affinity(problem: Problem, membership: np.ndarray) -> np.ndarray:
-    """Each row's mean co-association with each cluster."""
-    weighted = problem.weights[:, None] * membership
-    return problem.matrix @ (weighted / np.maximum(weighted.sum(axis=0), 1e-12))
-
-
 def choose_labels(
     asked: SideConstraints, free: np.ndarray, affinity: np.ndarray, deadline: float | None
 ) -> Chosen:
     """The labels that obey ``asked`` and keep the most of the ``free`` memberships."""
     (rows, allowed), order = asked.on_labels(), np.arange(asked.n_clusters)
-    score = label_scores(free, affinity)
-    score *= (asked.weights / asked.weights.mean())[:, None]
+    score = label_scores(free, affinity, asked.weights)
     if asked.pins_clusters:
         known = np.reshape(list(asked.known.values()), (-1, len(order)))
         misfit = bounds_misfit(free[list(asked.known)], known, known)
@@ -73,9 +57,7 @@ def choose_labels(
         free, score = free[:, order], score[:, order]
     labels, verdict = best_labels(score, rows, allowed, deadline)
     if verdict == "infeasible":
-        titles = asked.titles | {BOUNDS: "known"}
-        names = label_conflict(score, rows, allowed, deadline)
-        refuse(describe_conflict("labels", [titles[name] for name in names]))
+        _refuse(asked, "labels", label_conflict(score, rows, allowed, deadline))
     return Chosen(labels, free, order)
 
 
@@ -100,23 +82,14 @@ def solve_with_labels(
         start = Start([np.clip(crisp, restrictions.low, restrictions.high)])
         again, _ = solve_instance(instance, replace(settings, n_init=1), start, n_distinct)
         solution = again if again.feasible else solution
+        if not solution.feasible and asked.known:
+            _refuse_memberships(asked, chosen.labels, settings.deadline)
     if broken:
         solution = without_labels(solution, settings)
     found, sizes = solution.multipliers, problem.weights @ solution.membership
     prices = {t.name: t.prices(found[t.name], sizes) for t in asked.totals if t.name in found}
     violations = tuple(asked.violations(solution.labels[row_of]))
     return replace(solution, multipliers=found | prices, violations=violations)
-
-
-def without_labels(solution: Solution, settings: Settings) -> Solution:
-    """The ending of a solve for which no labels that obey were found, and no proof either."""
-    return replace(
-        solution,
-        solver_status="time_limit" if is_past(settings.deadline) else "locally_infeasible",
-        message=NOT_FOUND,
-        violation=max(solution.violation, 1.0),
-        multipliers={},
-    )
 
 
 def after_free_solve(solution: Solution, free: Solution, label_seconds: float) -> Solution:
@@ -126,3 +99,18 @@ def after_free_solve(solution: Solution, free: Solution, label_seconds: float) -
     status = "time_limit" if was_cut else solution.solver_status
     notes = (*free.notes, *solution.notes)
     return replace(solution, timings=timings, notes=notes, solver_status=status)
+
+
+def _refuse_memberships(asked: SideConstraints, labels: np.ndarray, deadline: float | None) -> None:
+    """Refuse ``asked`` if linear programming proves that no memberships at all obey."""
+    restrictions = asked.on_memberships(np.arange(len(labels)), labels)
+    if names := membership_conflict(restrictions, deadline):
+        _refuse(asked, "memberships", names)
+
+
+def _refuse(asked: SideConstraints, what: str, names: list[str]) -> NoReturn:
+    # A fuzzy known row also rules out labels for the objects that cannot link to it.
+    fuzzy = {i for i, values in asked.fixed.items() if values.max() < 1}
+    has_links = what == "labels" and not all(map(fuzzy.isdisjoint, asked.cannot_link))
+    titles = asked.titles | {BOUNDS: "known and its links" if has_links else "known"}
+    refuse(describe_conflict(what, [titles[name] for name in names]))

@@ -13,6 +13,7 @@ import numpy as np
 from ..formulation.multipliers import Multipliers
 from ..formulation.problem import Problem
 from ..formulation.restrictions import Restrictions
+from ..formulation.rows import FEASIBILITY_TOLERANCE as FEASIBILITY_TOLERANCE
 from ..formulation.source import model_row_limit
 
 Status = Literal[
@@ -25,8 +26,6 @@ Status = Literal[
     "error",
     "unknown",
 ]
-
-FEASIBILITY_TOLERANCE = 1e-5
 
 
 @dataclass(frozen=True)

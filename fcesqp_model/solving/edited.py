@@ -1,5 +1,6 @@
 """A model with edits that go beyond restrictions. Its points are checked by evaluating it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -7,20 +8,24 @@ from typing import Any
 import numpy as np
 import pyomo.environ as pyo
 
-from ..formulation.built import as_built
+from ..formulation.built import as_built, owner
 from ..formulation.checks import model_variables
+from ..formulation.edits import Edits
+from ..formulation.problem import Problem
 from ..formulation.state import (
     active_objective,
     load_values,
     loss_variable,
     non_algebraic,
     read_membership,
+    residual_violation,
     value_of,
     violation,
 )
 from ..formulation.terms import free_variables
 from .instance import Instance, Point
 
+_PAIRS = ("residual", "over", "under")
 _NARROWING = ("added", "fixed", "given other bounds or another domain")
 
 
@@ -41,8 +46,23 @@ class EditedInstance(Instance):
         return model_variables(self.given_model)
 
     @cached_property
+    def _has_plain_pairs(self) -> bool:
+        """Whether the M²/2 residuals are as built, so that NumPy can check them."""
+        return not self.is_compact and not any(owner(name) in _PAIRS for name in self.changes)
+
+    def _one_by_one(self, parts: Iterable[Any]) -> list[Any]:
+        """Those of the ``parts`` that have to be checked through Pyomo."""
+        names = _PAIRS if self._has_plain_pairs else ()
+        skipped = {id(self.given_model.component(name)) for name in names}
+        return [part for part in parts if id(part.parent_component()) not in skipped]
+
+    @cached_property
     def _rows(self) -> list[Any]:
-        return list(self.given_model.component_data_objects(pyo.Constraint, active=True))
+        return self._one_by_one(self.given_model.component_data_objects(pyo.Constraint, True))
+
+    @cached_property
+    def _bounded(self) -> list[Any]:
+        return self._one_by_one(self.variables)
 
     @cached_property
     def _initial(self) -> list[float]:
@@ -91,7 +111,7 @@ class EditedInstance(Instance):
     def evaluate(self, membership: np.ndarray) -> Point:
         """Move the model's values inside their bounds and row sums, and recheck everything."""
         model = self.given_model
-        load_values(self.variables, [_clip(v, v.value or 0.0) for v in self.variables])
+        load_values(self._bounded, [_clip(v, v.value or 0.0) for v in self._bounded])
         rows = model.component("row_sum") or {}
         for i, expression in enumerate(as_built(model).expressions["row_sum"]):
             if i in rows and rows[i].active and rows[i].expr is expression:
@@ -100,11 +120,13 @@ class EditedInstance(Instance):
         if (loss := loss_variable(model)) is not None:
             load_values([loss], [exact := self.problem.objective(membership)])
             untied = abs(loss.value - exact) / max(exact, 1.0)
+        elif self._has_plain_pairs:
+            untied = residual_violation(model, self.problem, membership)
         objective = active_objective(model)
         return Point(
             membership,
             value_of(objective),
-            max(untied, *map(violation, [*self._rows, *self.variables])),
+            max(untied, *map(violation, [*self._rows, *self._bounded])),
             int(objective.sense),
             [variable.value for variable in self.variables],
         )
@@ -125,6 +147,23 @@ class EditedInstance(Instance):
                         levels.append(value_of(row.body) - row.ub)
                     residual = levels[0] / ((levels[0] - levels[1]) or 1)
                     load_values(parts, [max(residual, 0), max(-residual, 0)])
+
+
+def model_instance(
+    model: Any, problem: Problem, edits: Edits, labels: np.ndarray | None = None, hold: bool = True
+) -> Instance:
+    """The model's instance. Unless it is to ``hold`` the ``labels``, they are only a start."""
+    has_labels = edits.allowed is not None
+    changes = {"assigned": "labels"} | edits.changes if has_labels else edits.changes
+    if not changes:
+        return Instance(problem, given_model=model)
+    named = {name: f"{name} ({how})" for name, how in changes.items()}
+    shared = (problem, edits.restrictions(labels), tuple(named.values()), model)
+    if hold and not edits.beyond:
+        return Instance(*shared)
+    beyond = tuple(named[name] for name in edits.beyond)
+    chooses = hold and has_labels and not edits.tangled
+    return EditedInstance(*shared, beyond, changes=edits.changes, chooses_labels=chooses)
 
 
 def _clip(variable: Any, value: float) -> float:

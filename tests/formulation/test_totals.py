@@ -164,7 +164,7 @@ def test_a_conflict_names_only_the_constraints_at_fault():
     heavy = fc.Capacity(np.r_[9.0, 9.0, np.ones(38)], high=29, name="weight")
     asked = {"constraints": [heavy, fc.Share(WOMEN, high=0.9)], "cannot_link": [(5, 6)]}
     with pytest.raises(
-        fc.InputError, match="obey Capacity 'weight' together with|together with Capacity"
+        fc.InputError, match=r"obey Capacity 'weight' together with|together with Capacity"
     ) as error:
         fc.consensus(HALVES, 2, must_link=[range(14)[:5], (0, *range(7, 16))], **asked)
     assert "must_link" in str(error.value) and "Share" not in str(error.value)
@@ -229,3 +229,25 @@ def test_the_command_joins_attributes_on_the_ids(tmp_path, monkeypatch, capsys):
     for wrong in ([], ["--share", "men=:1"], ["--share", "town=:1"], [*limits, "-o", "about.csv"]):
         assert main([*command, *wrong]) == 2
     assert "there is no column 'men'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("heavy", [[2000], [1200] * 5], ids=["one too heavy", "one too many"])
+def test_heavy_objects_that_cannot_be_placed_are_proved_so_among_many_light_ones(heavy):
+    rng = np.random.default_rng(0)
+    load = np.r_[heavy, rng.uniform(0.1, 0.3, 3000 - len(heavy))]
+    with pytest.raises(fc.InputError, match="infeasible: no labels obey Capacity"):
+        fc.consensus([np.arange(3000) % 4] * 2, 4, constraints=[fc.Capacity(load, high=1900)])
+
+
+def test_a_fuzzy_known_row_leaves_its_cannot_link_only_the_clusters_that_it_avoids():
+    members, apart = [[0, 0, 0, 1, 1, 1, 2, 2, 2]] * 2, {"cannot_link": [(0, 3)]}
+    found = fc.consensus(members, 3, known={0: [0.6, 0.4, 0], 4: 1}, **apart)
+    assert found.feasible and found.labels[3] == 2
+    with pytest.raises(fc.InputError, match="overlaps every cluster"):
+        fc.consensus(members, 3, known={0: [0.4, 0.3, 0.3]}, **apart)
+
+
+def test_a_known_membership_that_alone_breaks_a_capacity_is_named():
+    heavy = fc.Capacity([100, 0, 0, 0], high=[100, 10])
+    with pytest.raises(fc.InputError, match="no memberships obey Capacity together with known"):
+        fc.consensus([[0, 0, 1, 1]] * 2, 2, known={0: [0.6, 0.4]}, constraints=[heavy])

@@ -232,7 +232,7 @@ def test_the_compact_form_is_small_exact_and_not_exported(noisy_matrix, tmp_path
     p = fc.solve_model(model).membership
     assert model.loss.value == pytest.approx(np.abs(p @ p.T - matrix).sum(), rel=1e-12)
     assert "loss stands for" in fc.describe_model(model)
-    with pytest.raises(fc.InputError, match='compact.*form="full"'):
+    with pytest.raises(fc.InputError, match=r'compact.*form="full"'):
         fc.export_model(model, tmp_path / "m.nl")
     for asked in ({"form": "full"}, {"mutable": True}):
         with pytest.raises(fc.InputError, match="at most 1000 objects"):
@@ -303,3 +303,23 @@ def test_an_objective_that_is_nowhere_finite_is_refused():
 def test_a_matrix_far_outside_0_to_1_is_refused_with_the_remedy(scale, remedy):
     with pytest.raises(fc.InputError, match=remedy):
         fc.solve_matrix(scale * np.eye(4), 2)
+
+
+@pytest.mark.parametrize(("form", "solver"), [("compact", "auto"), ("full", "ipopt")])
+def test_an_edit_that_the_choice_of_labels_would_ignore_is_refused(form, solver):
+    model = fc.build_model(fc.Ensemble(MEMBERS), 3, labels=True, form=form)
+    model.most = pyo.Var()
+    model.even = pyo.Constraint(model.clusters, rule=lambda m, j: sum(m.assigned[:, j]) <= m.most)
+    model.objective.expr += 100 * model.most
+    with pytest.raises(fc.SolverError, match=r"under even: .*Param"):
+        fc.solve_model(model, solver)
+
+
+def test_scip_chooses_labels_that_are_tied_to_another_variable(need):
+    need("scip")
+    model = fc.build_model(np.ones((4, 4)), 2, labels=True, loss="squared")
+    model.most = pyo.Var()
+    model.even = pyo.Constraint(model.clusters, rule=lambda m, j: sum(m.assigned[:, j]) <= m.most)
+    model.objective.expr += 100 * model.most
+    found = fc.solve_model(model, time_limit=5)
+    assert found.solver == "scip" and list(np.bincount(found.labels)) == [2, 2] and holds(model)

@@ -42,7 +42,7 @@ def relax(score: np.ndarray, rows: Rows, deadline: float | None) -> Relaxed | No
     allowed, labels = np.isfinite(score), score.argmax(axis=1)
     if not rows.linear.nnz:
         return Relaxed(labels, score, score.max(axis=1).sum())
-    kinds, heavy = labels.copy(), _heavy_objects(rows, score.shape[1])
+    kinds, heavy = labels.copy(), heavy_objects(rows, score.shape[1])
     kinds[heavy] = score.shape[1] + heavy
     patterns = [] if allowed.all() else [np.packbits(allowed, axis=1)]
     if (found := _refine(score, rows, distinct(row_keys([kinds, *patterns]))[1], deadline)) is None:
@@ -64,7 +64,7 @@ def relax(score: np.ndarray, rows: Rows, deadline: float | None) -> Relaxed | No
     return relaxed
 
 
-def _heavy_objects(rows: Rows, k: int) -> np.ndarray:
+def heavy_objects(rows: Rows, k: int) -> np.ndarray:
     """The objects with the largest of the coefficients that are far above their row's others."""
     size = np.repeat(1 / rows.units, np.diff(rows.linear.indptr))
     size = np.abs(np.multiply(size, rows.linear.data, out=size), out=size)

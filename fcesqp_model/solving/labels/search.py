@@ -5,18 +5,18 @@ prices, and is offered more of them until it finds labels that obey, or has been
 """
 
 import time
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
+from ..._support.labelling import one_hot
 from ..._support.output import output_to_stderr
 from ..._support.timing import is_past
 from ...formulation.rows import Rows
 from ...formulation.totals import ROUNDING
-from .prices import GAP, relax
-
-NOT_FOUND = "the search ended with no labels that obey the constraints, and no proof that none do"
+from .prices import GAP, heavy_objects, relax
 
 _SEARCH_SECONDS = 30.0  # without a time limit
 _GRACE_SECONDS = 0.5  # with one that has run out
@@ -70,17 +70,37 @@ def best_labels(
         found = _choose_moves(score, rows, labels, moves, free - kept, deadline, nodes)
         if found.verdict == "found" or (found.verdict == "infeasible" and is_all):
             return found
+        if growth == 1 and not obeys:
+            few = np.union1d(named, heavy_objects(rows, k))
+            if _cannot_be_placed(few, rows, allowed, labels, deadline):
+                return Labelling(labels, "infeasible")
         if obeys or is_last or is_past(deadline):
             return Labelling(labels, "found" if obeys else "not found")
         growth *= 4
 
 
-def one_hot(labels: np.ndarray, k: int) -> np.ndarray:
-    return (labels[:, None] == np.arange(k)).astype(np.float64)
-
-
 def _broken(rows: Rows, labels: np.ndarray, k: int) -> np.ndarray:
     return rows.breach(one_hot(labels, k)) > ROUNDING
+
+
+def _cannot_be_placed(
+    few: np.ndarray, rows: Rows, allowed: np.ndarray, labels: np.ndarray, deadline: float
+) -> bool:
+    """Whether no labels of these ``few`` objects obey, however the others help each row.
+
+    That proves at any size what a search of all objects could not, such as that K + 1 objects
+    are too heavy for any two to share a cluster.
+    """
+    k, is_few = allowed.shape[1], np.isin(np.arange(len(labels)), few)[:, None]
+    chosen, others = one_hot(labels, k), (allowed & ~is_few).ravel().astype(np.float64)
+    now = rows.linear @ (chosen * ~is_few).ravel()
+    least, most = rows.linear.minimum(0) @ others, rows.linear.maximum(0) @ others
+    eased = replace(rows, lower=rows.lower - (most - now), upper=rows.upper + (now - least))
+    moves = np.flatnonzero(allowed & is_few & (chosen == 0))
+    if not _broken(eased, labels, k).any():
+        return False
+    found = _choose_moves(np.zeros(allowed.shape), eased, labels, moves, 0, deadline, 10 * _NODES)
+    return found.verdict == "infeasible"
 
 
 def _cheapest_moves(
