@@ -1,7 +1,8 @@
 """Which features could show clusters, judged without labels.
 
 Clusters make features depend on each other, or give a feature several modes. A feature that does
-neither is noise, whatever its distribution.
+neither is noise, whatever its distribution. So is a block of correlated features that form one
+cloud.
 """
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy import stats
 
 from .._numerics.kmeans import kmeans
 from .._numerics.valleys import has_modes
+from .clouds import in_clouds
 
 _LEVEL = 0.01  # for each of the five tests, about the chance that it admits noise
 _LIKELY = 0.1  # the level of a test that other evidence supports
@@ -18,7 +20,7 @@ _COUNTS, _FOLDS = (2, 4, 8, 16), 5
 
 
 def relevant_features(features: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """For each column of an M × D table, whether it passes any of five tests.
+    """For each column of an M × D table, whether it passes any of five tests and is in no cloud.
 
     Dependence is tested on ranks, with ties broken at random. Every feature of noise is then a
     random permutation, so one threshold serves uniform, skewed and discrete noise alike.
@@ -28,17 +30,19 @@ def relevant_features(features: np.ndarray, rng: np.random.Generator) -> np.ndar
     powers = np.vander(np.linspace(-1, 1, len(ranks)), _DEGREE + 1, increasing=True)
     polynomials = np.linalg.qr(powers)[0].T[1:] * np.sqrt(len(ranks))
     scores = polynomials[:, ranks]  # degree × object × feature, with mean 0 and variance 1
+    linear, quadratic = scores[0], scores[:2]  # the scores up to that degree
     points = _standardised(filled)
     found = (
         _depends_on_one(scores)
-        | _follows_components(scores[0])
-        | _follows_regression(points, scores[:2], np.ones(points.shape[1], bool))
-        | _follows_clusters(points, scores[:2], rng)
+        | _follows_components(linear)
+        | _follows_regression(points, quadratic, np.ones(points.shape[1], bool))
+        | _follows_clusters(points, quadratic, rng)
         | has_modes(features, rng)
     )
     # Without the noise among its predictors, the regression can tell fainter features.
-    while (more := _follows_regression(points, scores[:2], found) & ~found).any():
+    while (more := _follows_regression(points, quadratic, found) & ~found).any():
         found |= more
+    found[found] = ~in_clouds(points[:, found])
     return found
 
 

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from sklearn.datasets import make_blobs
+from sklearn.datasets import load_wine, make_blobs
 
 from fcesqp_model.nsga.relevance import relevant_features
 
@@ -42,6 +42,15 @@ def test_informative_features_are_told_from_twice_as_much_noise(kind):
     n_real = signal.shape[1]
     found = relevant_features(np.hstack([signal, rng.random((N, 2 * n_real))]), rng)
     assert found[:n_real].mean() > 0.9 and found[n_real:].mean() < 0.05
+
+
+@pytest.mark.parametrize("n_factors", [1, 3])
+def test_correlated_noise_is_left_out_only_beside_features_with_clusters(n_factors):
+    rng, signal = np.random.default_rng(2), load_wine().data
+    shared = rng.normal(size=(178, n_factors)) @ rng.uniform(0.7, 1.5, (n_factors, 20))
+    noise = shared + rng.normal(size=(178, 20))
+    assert relevant_features(np.hstack([signal, noise]), rng).tolist() == [True] * 13 + [False] * 20
+    assert relevant_features(noise, rng).all()
 
 
 @pytest.mark.parametrize("shape", [(2, 1), (2, 5), (3, 2), (6, 1500), (30, 1)])
