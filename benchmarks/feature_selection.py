@@ -1,8 +1,8 @@
 """The feature search against k-means, with and without noise, and on the paper's leukemia data.
 
-python -m benchmarks.feature_selection [--runs 4]
+python -m benchmarks.feature_selection [--runs 5]
 
-Classes give K, where it is given, and score what the search returns. The runs take the four kinds
+Classes give K, where it is given, and score what the search returns. The runs take the five kinds
 of noise in turn.
 """
 
@@ -21,11 +21,13 @@ import fcesqp_model as fc
 
 from .common import data_folder, labelled_sets, markdown
 
+FIRST_SEED = 1000  # the method was developed on lower seeds
 NOISE = {
     "uniform": lambda rng, shape: rng.random(shape),
     "Gaussian": lambda rng, shape: rng.normal(size=shape),
     "skewed": lambda rng, shape: rng.lognormal(size=shape),
     "discrete": lambda rng, shape: rng.integers(rng.integers(2, 6, shape[1]), size=shape),
+    "correlated": lambda rng, shape: rng.normal(size=shape) + rng.normal(size=(shape[0], 1)),
 }
 PRINTED = {
     "index_on": "selected",
@@ -62,6 +64,7 @@ def all_sets():
         **{name: paper[name] for name in ("wine", "seeds", "breast")},
         "breast (diagnostic)": datasets.load_breast_cancer(return_X_y=True),
         **{name: paper[name] for name in ("iris", "glass", "ionosphere", "knowledge", "vehicle")},
+        "digits": datasets.load_digits(return_X_y=True),
         **{
             name: datasets.make_blobs(360, centers=centres, random_state=0)
             for name, centres in blobs.items()
@@ -81,12 +84,12 @@ def trial(X, classes, seed):
     return scores, given, searched
 
 
-def quality(sets, runs):
+def quality(sets, seeds):
     """Two tables of means over the runs: on the sets as they are, and with noise."""
     plain, noisy = [], []
     for name, (X, classes) in sets.items():
         n_objects, n_real = X.shape
-        for seed in range(runs):
+        for seed in seeds:
             scores, *searches = trial(X, classes, seed)
             sizes = {
                 "K": len(set(classes)),
@@ -97,7 +100,7 @@ def quality(sets, runs):
             }
             plain.append({"set": name} | scores | sizes)
             draw = list(NOISE.values())[seed % len(NOISE)]
-            noise = draw(np.random.default_rng(seed + 1000), (n_objects, 2 * n_real))
+            noise = draw(np.random.default_rng(seed + 1), (n_objects, 2 * n_real))
             scores, *searches = trial(np.hstack([X, noise]), classes, seed)
             sizes = {
                 "Pareto points": np.mean([len(search.pareto_) for search in searches]),
@@ -110,11 +113,11 @@ def quality(sets, runs):
         yield means.round(dict.fromkeys(sizes | plain[0], 1) | dict.fromkeys(scores, 2))
 
 
-def leukemia(X, classes, runs):
+def leukemia(X, classes, seeds):
     """The paper's score: the best solution on each run's Pareto set, by the three diagnoses."""
     rows = []
     for name, options in READINGS.items():
-        for seed in range(runs):
+        for seed in seeds:
             pareto = fc.NSGAFuzzyCMeans(random_state=seed, **options).fit(X).pareto_
             scores = [adjusted_rand_score(classes, solution.labels) for solution in pareto]
             best = pareto[np.argmax(scores)]
@@ -134,11 +137,12 @@ def leukemia(X, classes, runs):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--runs", type=int, default=4)
-    runs, sets = parser.parse_args().runs, all_sets()
+    parser.add_argument("--runs", type=int, default=len(NOISE))
+    seeds, sets = range(FIRST_SEED, FIRST_SEED + parser.parse_args().runs), all_sets()
     warnings.simplefilter("ignore", fc.FcesqpWarning)  # constant columns, and sets with no clusters
-    for table in (*quality(sets, runs), leukemia(*sets["leukemia"], runs)):
-        print(markdown(table.reset_index()), end="\n\n")
+    for table in quality(sets, seeds):
+        print(markdown(table.reset_index()), end="\n\n", flush=True)
+    print(markdown(leukemia(*sets["leukemia"], seeds).reset_index()))
 
 
 if __name__ == "__main__":
