@@ -46,14 +46,13 @@ _QUICK = {
     "min_refinement_steps": 0,
 }
 # The run ends at the "acceptable" test: feasible, near the bounds, and no longer improving.
-_SMOOTHED = {
-    **_FREE_BARRIER,
-    "nlp_scaling_method": "none",
+_UNTIL_SETTLED = {
     "acceptable_tol": 1e20,
     "acceptable_dual_inf_tol": 1e20,
     "acceptable_obj_change_tol": 3e-6,
     "acceptable_iter": 3,
 }
+_SMOOTHED = {**_FREE_BARRIER, **_UNTIL_SETTLED, "nlp_scaling_method": "none"}
 
 
 def default_options(asked: Run, log: bool) -> dict[str, Any]:
@@ -71,8 +70,11 @@ def default_options(asked: Run, log: bool) -> dict[str, Any]:
         case "careful":  # one reduction of the barrier then reaches the tolerance
             return options | _LEAN_ALGEBRA | {"mu_superlinear_decrease_power": 1.7}
         case "quick":
-            accuracy = {"tol": asked.tolerance, "compl_inf_tol": asked.gap}
-            return options | _LEAN_ALGEBRA | _QUICK | accuracy | {"dual_inf_tol": asked.tolerance}
+            options |= {"tol": asked.tolerance, "dual_inf_tol": asked.tolerance}
+            if asked.program.curved:  # the slope of p log p near 0 settles long after the objective
+                options |= _UNTIL_SETTLED | {"acceptable_iter": 1}
+                options |= {"acceptable_compl_inf_tol": asked.gap}
+            return options | _LEAN_ALGEBRA | _QUICK | {"compl_inf_tol": asked.gap}
         case "smoothed":
             options |= {"obj_scaling_factor": asked.magnify}
             return options | _SMOOTHED | {"acceptable_compl_inf_tol": 0.1 * asked.barrier}

@@ -24,12 +24,12 @@ from .warm_start import AT_BOUND
 # stiffness as a share of the force on a variable.
 _ROUNDS = [(6, 0.1), (10, 0.01), (16, 0.001), (24, 0.0), (48, 0.0)]
 _NEAR = 4e-6  # any residual stays open if it is within this of 0, times that count
-_DENSE_WORK_PER_RESIDUAL = 2.5e5
+_DENSE_WORK_PER_RESIDUAL = 2.5e5  # of (M·K)³, the cost of the dense factorisation
 _NEGLIGIBLE = 1e-6  # the share of the objective that wrong signs may hide
-_GAP = 1e-5  # and the barrier, at the very most
+_GAP = 1e-5  # the share of the objective that the barrier may hide
 _STATIONARY = 5e-4  # the share of the force on a variable that may be left unbalanced
+_PRESSED = 0.01  # a variable is held if this share of the force presses it on its bound
 _WORTH_HOLDING = 0.3  # with a smaller share held, a wrong guess costs more than the rest save
-_PRESSED = 0.01  # a variable is held if this share of it presses on the bound
 
 
 def minimise_in_rounds(
@@ -41,7 +41,8 @@ def minimise_in_rounds(
     is_open, is_free = ~splits.can_fold, np.zeros(program.n_variables, dtype=bool)
     is_free[splits.over] = is_free[splits.under] = True
     may_hold = quick = quick and bool(splits.can_fold.any())
-    for count, stiffness in [*_ROUNDS, (None, 0.0)]:
+    # Under terms beyond quadratic the start is rougher, and the first round would be wasted.
+    for count, stiffness in [*_ROUNDS[bool(program.curved) :], (None, 0.0)]:
         if count is None:
             is_open[:], quick, may_hold = True, False, False
         else:
@@ -52,25 +53,30 @@ def minimise_in_rounds(
         stop = search.run(x, "quick" if quick else "careful", guessed, known, narrow)
         iterations += stop.iterations or 0
 
-        changed = search.changed(stop.x, guessed)
-        hidden = 2 * splits.price[splits.over] @ np.abs(changed * splits.residuals(stop.x))
+        changed, converged = search.changed(stop.x, guessed), stop.status == "locally_optimal"
+        is_sound = converged and _hides_little(splits, stop.x, changed)
         unbalanced = may_hold & (_imbalance(search, stop) > _STATIONARY * _force(splits))
-        converged = stop.status == "locally_optimal"
-        negligible = not hidden > _NEGLIGIBLE * abs(program.values(stop.x)[-1])
-        if converged and negligible and not unbalanced.any():
+        if is_sound and not unbalanced.any():
             return replace(stop, iterations=iterations)
-        if (
-            engine.must_stop()
-            or stop.status == "iteration_limit"
-            or not (may_hold or guessed.any())
-        ):
+        was_whole = not (may_hold or guessed.any())
+        if was_whole or engine.must_stop() or stop.status == "iteration_limit":
             break
         is_open |= changed
         is_free |= unbalanced
-        x = stop.x if converged and negligible else search.best
+        x = stop.x if is_sound else search.best
         known = stop.multipliers if converged else np.full_like(known, np.nan)
         quick &= converged or search.is_astray(stop.x, guessed)
     return replace(search.cut_short(stop), iterations=iterations)
+
+
+def _hides_little(splits: Splits, x: np.ndarray, changed: np.ndarray) -> bool:
+    """Whether the residuals that ``changed`` sign, each miscounted by 2|r|, are negligible.
+
+    Added terms may cancel most of the objective, so the loss alone is a yardstick too.
+    """
+    costs = splits.price[splits.over] * np.abs(splits.residuals(x))
+    size = max(abs(splits.program.values(x)[-1]), costs.sum())
+    return bool(2 * costs[changed].sum() <= _NEGLIGIBLE * size)
 
 
 def _is_near(splits: Splits, x: np.ndarray, count: int) -> np.ndarray:
@@ -91,11 +97,20 @@ def _force(splits: Splits) -> float:
 
 
 def _imbalance(search: Search, stop: Stop) -> np.ndarray:
-    """The part of each variable's reduced cost that no bound near it can account for."""
+    """Each variable's reduced cost, or 0 where moving it would gain less than the barrier.
+
+    It can move as far as its bound, or by cost / curvature. That is tiny for p log p near 0.
+    """
     splits, program, x = search.splits, search.splits.program, stop.x
     cost = program.reduced_costs(x, stop.multipliers)
     room = np.where(cost > 0, x - program.lower, program.upper - x)
-    imbalance = np.abs(cost) * (np.abs(cost) * np.minimum(room, 1) > search.barrier)
+    curvature = np.zeros(len(x))
+    for part in program.curved:
+        row, column = part.second_entries()
+        second = part.second_derivatives(x, np.append(stop.multipliers, 1))
+        curvature += np.bincount(row, second * (row == column), len(x))
+    move = np.minimum(room, np.abs(cost) / np.maximum(curvature, np.abs(cost) + 1e-300))
+    imbalance = np.abs(cost) * (np.abs(cost) * move > search.barrier)
     imbalance[splits.over] = imbalance[splits.under] = 0
     return imbalance
 
