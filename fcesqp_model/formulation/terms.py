@@ -71,9 +71,10 @@ class Terms:
             kind = term.__class__
             if kind is ProductExpression:
                 left, right = term.args
-                a, b = column(id(left)), column(id(right))
-                if a is not None and b is not None:
-                    self._products += (row, a, b, scale)
+                factor, first = left.args if left.__class__ is MonomialTermExpression else (1, left)
+                a, b = column(id(first)), column(id(right))
+                if a is not None and b is not None and factor.__class__ in _NUMBERS:
+                    self._products += (row, a, b, scale * factor)
                 elif is_fixed(left):
                     self._add(row, right, scale * value(left))
                 else:

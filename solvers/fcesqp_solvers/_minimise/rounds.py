@@ -40,7 +40,7 @@ def minimise_in_rounds(
     splits, x, iterations = search.splits, search.best, 0
     is_open, is_free = ~splits.can_fold, np.zeros(program.n_variables, dtype=bool)
     is_free[splits.over] = is_free[splits.under] = True
-    may_hold = quick = quick and bool(splits.can_fold.any())
+    may_hold = quick
     # Under terms beyond quadratic the start is rougher, and the first round would be wasted.
     for count, stiffness in [*_ROUNDS[bool(program.curved) :], (None, 0.0)]:
         if count is None:
@@ -49,13 +49,13 @@ def minimise_in_rounds(
             is_open[splits.nearest_kinks(x, ~search.certain, count)] = True
             is_open |= ~search.certain & _is_near(splits, x, count)
         guessed = np.copysign(~(is_open | search.certain), splits.residuals(x))
-        narrow = partial(_narrow, splits, stiffness, is_free | (not may_hold))
+        narrow = partial(_narrow, search.force, stiffness, is_free | (not may_hold))
         stop = search.run(x, "quick" if quick else "careful", guessed, known, narrow)
         iterations += stop.iterations or 0
 
         changed, converged = search.changed(stop.x, guessed), stop.status == "locally_optimal"
         is_sound = converged and _hides_little(splits, stop.x, changed)
-        unbalanced = may_hold & (_imbalance(search, stop) > _STATIONARY * _force(splits))
+        unbalanced = may_hold & (_imbalance(search, stop) > _STATIONARY * search.force)
         if is_sound and not unbalanced.any():
             return replace(stop, iterations=iterations)
         was_whole = not (may_hold or guessed.any())
@@ -91,11 +91,6 @@ def _is_near(splits: Splits, x: np.ndarray, count: int) -> np.ndarray:
     return sizes <= max(_NEAR * count, np.quantile(sizes, share) if len(sizes) else 0)
 
 
-def _force(splits: Splits) -> float:
-    """About the most that the residuals can pull on one variable: each is in M of the M²/2."""
-    return splits.typical_price * float(np.sqrt(2 * len(splits.rows)))
-
-
 def _imbalance(search: Search, stop: Stop) -> np.ndarray:
     """Each variable's reduced cost, or 0 where moving it would gain less than the barrier.
 
@@ -116,10 +111,10 @@ def _imbalance(search: Search, stop: Stop) -> np.ndarray:
 
 
 def _narrow(
-    whole: Splits, stiffness: float, is_free: np.ndarray, asked: Run, columns: np.ndarray
+    force: float, stiffness: float, is_free: np.ndarray, asked: Run, columns: np.ndarray
 ) -> Run:
     """``asked`` with variables held and, if it is quick, with a spring and its own tolerances."""
-    program, x, lin, force = asked.program, asked.x, asked.program.linear, _force(whole)
+    program, x, lin = asked.program, asked.x, asked.program.linear
     assert asked.multipliers is not None
     is_low = x <= program.lower + AT_BOUND
     held = is_low & (program.reduced_costs(x, asked.multipliers) > _PRESSED * force)

@@ -17,17 +17,29 @@ _BARRIER_PER_RESIDUAL = 2e-3
 _ASTRAY = 0.02  # a run is given up when this many signs have changed per open residual
 _QUICK_ITERATIONS = 30  # and a quick one also after this many
 _SIGN_TOLERANCE = 1e-7
+_LEAST_SLOPE = 1e-4
 
 
 class Search:
-    """Keeps the best feasible point of its runs; until there is one, the start."""
+    """Keeps the best feasible point of its runs; until there is one, the start.
+
+    Attributes:
+        certain: The splits whose residual cannot be negative, which are always folded.
+        barrier: IPOPT's barrier parameter at a warm start.
+        force: About the most that the residuals can pull on one variable.
+    """
 
     def __init__(self, splits: Splits, x: np.ndarray, engine: Engine) -> None:
         self.splits, self.engine = splits, engine
         self.certain = splits.can_fold & splits.never_negative()
         self.best, self.least = splits.tighten(x), np.inf
-        residual = np.abs(splits.residuals(self.best)).mean() if splits.can_fold.any() else 0.0
-        self.barrier = splits.typical_price * max(_BARRIER, _BARRIER_PER_RESIDUAL * residual)
+        n_splits, is_absolute = max(len(splits.rows), 1), splits.can_fold.any()
+        residual = np.abs(splits.residuals(self.best)).sum() / n_splits
+        barrier = max(_BARRIER, _BARRIER_PER_RESIDUAL * residual * is_absolute)
+        self.barrier = splits.typical_price * barrier
+        # A variable is in M of the M²/2 residuals, where |r| has a slope of 1 and r² one of 2r.
+        slope = 1.0 if is_absolute else max(2 * residual, _LEAST_SLOPE)
+        self.force = splits.typical_price * slope * float(np.sqrt(2 * n_splits))
         self._offer(self.best)
 
     def run_whole(self, pace: Pace, known: np.ndarray | None = None, **settings: Any) -> Stop:
