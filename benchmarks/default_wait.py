@@ -1,7 +1,7 @@
 """How long the default solver takes where it takes longest, as a multiple of IPOPT on Iris.
 
-The first shapes are the largest that ``auto`` gives to IPOPT, and the others go to native. Each is
-tried with three kinds of ensemble and four jobs. Times are CPU seconds of the whole call.
+The shapes lie on the edge of what ``auto`` gives to IPOPT. Each is tried with three kinds of
+ensemble and four jobs. Times are CPU seconds of the whole call.
 """
 
 import warnings
@@ -16,7 +16,11 @@ import fcesqp_model as fc
 from .common import markdown
 from .ipopt_speed import cpu_timed
 
-SHAPES = [(200, 2), (166, 3), (125, 4), (83, 6), (62, 8), (41, 12), (25, 20), (30, 4), (200, 12)]
+SHAPES = [
+    *[(200, 2), (166, 3), (125, 4), (62, 8), (41, 12), (25, 20)],  # the largest for IPOPT
+    *[(125, 2), (83, 3), (50, 5), (31, 8), (20, 12)],  # the same under constraints or edits
+    (200, 12),
+]
 
 
 def ensembles(n, k, rng):

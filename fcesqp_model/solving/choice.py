@@ -11,7 +11,7 @@ from .registry import get_solver
 # Building its model grows with M², and each of its iterations with (M·K)³.
 _IPOPT_ROWS = 200
 _IPOPT_MEMBERSHIPS = 500
-_IPOPT_HELD = 120  # memberships; held labels make many ties, among which IPOPT is slow
+_IPOPT_EDITED = 250  # memberships; under edits or constraints it can need 150 iterations, not 5
 _ALL_PAIRS_ROWS = 1_500  # native uses all pairs up to this many distinct objects
 _REPRESENTATIVES = 512  # or four per cluster, if that is more
 
@@ -50,7 +50,7 @@ def _automatic(instance: Instance, n_distinct: int) -> str:
         return "scip"
     if instance.beyond:
         return "ipopt"
-    most = _IPOPT_HELD if instance.holds_labels else _IPOPT_MEMBERSHIPS
+    most = _IPOPT_EDITED if instance.edits else _IPOPT_MEMBERSHIPS
     n_memberships = instance.problem.n_rows * instance.problem.n_clusters
     if instance.is_compact or n_distinct > _IPOPT_ROWS or n_memberships > most:
         return "native"

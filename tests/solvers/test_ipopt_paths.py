@@ -49,7 +49,7 @@ def budget(m):
 def plainly(model, monkeypatch):
     """From the model's values, with every residual open and IPOPT's own safeguards."""
     with monkeypatch.context() as patch:
-        patch.setattr(strategy, "_FEW_ROWS", np.inf)
+        patch.setattr(strategy, "_FEW_MEMBERSHIPS", np.inf)
         start = np.reshape([v.value for v in model.membership.values()], (len(model.objects), -1))
         return fc.solve_model(model, "ipopt", start=start)
 
@@ -92,6 +92,19 @@ def test_quick_rounds_agree_with_careful_ones_where_many_memberships_are_0(seed)
     careful = fc.solve_matrix(matrix, 5, solver="ipopt", solver_options={"tol": 1e-7})
     assert quick.solver_status == "locally_optimal" and np.mean(quick.membership < 1e-6) > 0.2
     assert quick.objective == pytest.approx(careful.objective, rel=2e-5)
+
+
+def test_an_entropy_that_drives_memberships_near_0_ends_at_a_minimum(monkeypatch):
+    rng = np.random.default_rng(0)
+    members = [
+        np.exp(-3 * (rng.normal(0, 0.3, 3) + range(3) - np.linspace(0, 2, 45)[:, None]) ** 2)
+    ]
+    members += [members[0] ** power for power in (2, 3)]
+    matrix = np.mean([u @ u.T for u in (u / u.sum(axis=1, keepdims=True) for u in members)], axis=0)
+    entropy(model := fc.build_model(matrix, 3))
+    found = fc.solve_model(model, "ipopt")
+    assert found.solver_status == "locally_optimal" and found.membership.min() < 1e-7
+    assert found.objective == pytest.approx(plainly(model, monkeypatch).objective, rel=2e-5)
 
 
 @given(st.integers(0, 999), st.sampled_from(["absolute", "squared"]))

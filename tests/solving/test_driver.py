@@ -40,10 +40,10 @@ def test_auto_is_ipopt_for_small_problems_and_for_edits_beyond_native():
     def chosen(solver, n, k, **edits):
         return choose_solver(solver, Instance(Problem(np.eye(n), k, np.ones(n)), **edits)).name
 
-    assert chosen("auto", 150, 3) == chosen("auto", 150, 3, edits=("cap",)) == "ipopt"
+    assert chosen("auto", 150, 3) == chosen("auto", 80, 3, edits=("cap",)) == "ipopt"
     assert chosen("auto", 200, 2) == chosen("auto", 50, 10) == "ipopt"
     assert chosen("auto", 200, 12) == chosen("auto", 51, 10) == "native"
-    assert chosen("auto", 201, 2) == chosen("auto", 201, 2, edits=("cap",)) == "native"
+    assert chosen("auto", 201, 2) == chosen("auto", 150, 3, edits=("cap",)) == "native"
     assert chosen("auto", 201, 3, edits=("entropy",), beyond=("entropy",)) == "ipopt"
     assert chosen("ipopt", 846, 4) == "ipopt"
 

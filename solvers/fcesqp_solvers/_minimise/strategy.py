@@ -18,7 +18,7 @@ from .search import Search
 from .smoothing import find_warm_start, solve_compact
 
 _POLISH = {"tol": 3e-7, "max_iter": 4000}
-_FEW_ROWS = 40  # up to here, the plain ways are as fast as any
+_FEW_MEMBERSHIPS = 120  # up to here, the plain ways are as fast as any
 
 
 def minimise_model(compiled: Compiled, task: Task, engine: Engine, has_paces: bool) -> Stop:
@@ -30,7 +30,7 @@ def minimise_model(compiled: Compiled, task: Task, engine: Engine, has_paces: bo
     if compiled.loss_row is not None:
         return solve_compact(program, x, loss, engine, known)
 
-    iterations, is_large = 0, has_paces and task.problem.n_rows > _FEW_ROWS
+    iterations, is_large = 0, has_paces and task.start.size > _FEW_MEMBERSHIPS
     if task.warm and not task.edited:
         x[loss.columns] = _polish(task).ravel()
     elif not task.warm and task.edited and is_large:
