@@ -7,18 +7,19 @@ of `solve_model`.
 """
 
 import json
-import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pandas as pd
 import pyomo.environ as pyo
 
 import fcesqp_model as fc
 
-from .common import markdown
-from .edited_models import K, customers
+if __package__:
+    from .common import markdown, run_in_release
+    from .edited_models import K, customers
+else:  # as a script, on an earlier release
+    from edited_models import K, customers
 
 FULL, COMPACT = (100, 200, 300), 3000
 
@@ -38,22 +39,11 @@ def measure_all(sizes):
     return [measure(size) for size in sizes]
 
 
-def measure_release(folder):
-    """The same measurements by a child process, which finds the release's package first."""
-    paths = [str(folder), str(folder / "solvers")]
-    code = (
-        f"import sys, json, {__package__}; sys.path[:0] = {paths}\n"
-        f"from {__spec__.name} import FULL, measure_all; print(json.dumps(measure_all(FULL)))"
-    )
-    done = subprocess.run([sys.executable, "-c", code], stdout=subprocess.PIPE, check=True)
-    return json.loads(done.stdout)
-
-
 def main(folders):
     table = pd.DataFrame(measure_all([*FULL, COMPACT]))
     table.insert(1, "form", ["full"] * len(FULL) + ["compact"])
     for folder in folders:
-        earlier = pd.DataFrame(measure_release(Path(folder).resolve()))
+        earlier = pd.DataFrame(run_in_release(folder, __file__))
         table["earlier seconds"] = earlier["seconds"]
         table["speed-up"] = earlier["seconds"] / table["seconds"]
         table["objective above"] = table["objective"] - earlier["objective"]
@@ -61,4 +51,4 @@ def main(folders):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:2])
+    print(json.dumps(measure_all(FULL))) if sys.argv[1:] == ["--json"] else main(sys.argv[1:2])

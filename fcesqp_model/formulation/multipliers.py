@@ -12,6 +12,7 @@ import numpy as np
 from ..errors import FcesqpWarning
 
 _SIDES = {"ipopt_zL_out": 1, "ipopt_zU_out": -1}
+_SUFFIXES = {"dual", "rc", *_SIDES}
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,11 @@ def _by_component(pairs: Iterable[tuple[Any, float]]) -> dict[str, np.ndarray]:
     }
 
 
+def has_suffixes(model: Any) -> bool:
+    """Whether there is a model, and it asks for multipliers."""
+    return model is not None and any(model.component(name) is not None for name in _SUFFIXES)
+
+
 def load_multipliers(model: Any, multipliers: Multipliers | None) -> None:
     """Replace what the usual suffixes hold, where the model declares them.
 
@@ -68,7 +74,7 @@ def load_multipliers(model: Any, multipliers: Multipliers | None) -> None:
     from .state import active_objective
 
     multipliers, suffixes = multipliers or Multipliers(), model.component_map(pyo.Suffix)
-    for name in sorted({"dual", "rc", *_SIDES} & set(suffixes)):
+    for name in sorted(_SUFFIXES & set(suffixes)):
         arrays = multipliers.constraints if name == "dual" else multipliers.bounds
         if name in _SIDES:
             sign = _SIDES[name] * int(active_objective(model).sense)

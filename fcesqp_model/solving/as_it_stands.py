@@ -47,7 +47,7 @@ def solve_as_it_stands(model: Any, settings: Settings, start: Any) -> Solution:
     edits, problem = read_edits(model), current_problem(model)
     instance = model_instance(model, problem, edits)
     check_tangled(edits, instance, settings.solver)
-    solver = choose_solver(settings.solver, instance)
+    solver = choose_solver(settings.solver, instance, has_options=bool(settings.solver_options))
     settings, unheld = replace(settings, solver=solver), None
     if isinstance(start, str) and start == "current":
         start, unheld = _current_start(model, problem, solver)

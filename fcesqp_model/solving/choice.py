@@ -2,6 +2,7 @@
 
 from .._support.limits import MAX_MATRIX_ROWS
 from ..errors import SolverError
+from ..formulation.multipliers import has_suffixes
 from ..reduction.routes import RowLimits
 from .contract import ModelSolver, Solver
 from .instance import Instance
@@ -12,18 +13,22 @@ from .registry import get_solver
 _IPOPT_ROWS = 200
 _IPOPT_MEMBERSHIPS = 500
 _IPOPT_EDITED = 250  # memberships; under edits or constraints it can need 150 iterations, not 5
+# Solver options are most likely IPOPT's, and native has no multipliers for an unedited model.
+_IPOPT_ASKED_FOR = 2400
 _ALL_PAIRS_ROWS = 1_500  # native uses all pairs up to this many distinct objects
 _REPRESENTATIVES = 512  # or four per cluster, if that is more
 
 
-def choose_solver(solver: str | Solver, instance: Instance, n_distinct: int = 0) -> Solver:
+def choose_solver(
+    solver: str | Solver, instance: Instance, n_distinct: int = 0, has_options: bool = False
+) -> Solver:
     """The back end that will run, after refusing one that is unusable or would ignore an edit.
 
     ``n_distinct`` counts the objects that the members tell apart, which may be more than the rows.
     """
     n_rows, k = instance.problem.n_rows, instance.problem.n_clusters
     if solver == "auto":
-        solver = _automatic(instance, max(n_rows, n_distinct))
+        solver = _automatic(instance, max(n_rows, n_distinct), has_options)
     back_end = get_solver(solver)
     if not isinstance(back_end, ModelSolver):
         if edits := instance.beyond if back_end.takes_restrictions else instance.edits:
@@ -44,13 +49,15 @@ def choose_solver(solver: str | Solver, instance: Instance, n_distinct: int = 0)
     return back_end
 
 
-def _automatic(instance: Instance, n_distinct: int) -> str:
+def _automatic(instance: Instance, n_distinct: int, has_options: bool) -> str:
     """IPOPT where it is quick and native elsewhere, unless an edit leaves no choice."""
     if instance.needs_integers:
         return "scip"
     if instance.beyond:
         return "ipopt"
     most = _IPOPT_EDITED if instance.edits else _IPOPT_MEMBERSHIPS
+    if has_options or (has_suffixes(instance.given_model) and not instance.edits):
+        most = _IPOPT_ASKED_FOR
     n_memberships = instance.problem.n_rows * instance.problem.n_clusters
     if instance.is_compact or n_distinct > _IPOPT_ROWS or n_memberships > most:
         return "native"

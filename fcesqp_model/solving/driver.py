@@ -30,7 +30,7 @@ def solve_instance(
 ) -> Run:
     """The best of ``settings.n_init`` runs, and its checked point."""
     problem, rng = instance.problem, as_generator(settings.random_state)
-    solver = choose_solver(settings.solver, instance, n_distinct)
+    solver = choose_solver(settings.solver, instance, n_distinct, bool(settings.solver_options))
     if problem.n_clusters == 1 and not instance.edits:
         only = instance.evaluate(np.ones((problem.n_rows, 1)))
         outcome = Outcome(only.membership, "globally_optimal", "one cluster leaves no choice", 0)

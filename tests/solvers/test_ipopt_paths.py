@@ -13,6 +13,7 @@ import pytest
 import threadpoolctl
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import softmax
 
 import fcesqp_model as fc
 from fcesqp_model.formulation.problem import Problem
@@ -95,12 +96,9 @@ def test_quick_rounds_agree_with_careful_ones_where_many_memberships_are_0(seed)
 
 
 def test_an_entropy_that_drives_memberships_near_0_ends_at_a_minimum(monkeypatch):
-    rng = np.random.default_rng(0)
-    members = [
-        np.exp(-3 * (rng.normal(0, 0.3, 3) + range(3) - np.linspace(0, 2, 45)[:, None]) ** 2)
-    ]
-    members += [members[0] ** power for power in (2, 3)]
-    matrix = np.mean([u @ u.T for u in (u / u.sum(axis=1, keepdims=True) for u in members)], axis=0)
+    distances = np.square(np.linspace(0, 2, 45)[:, None] - np.arange(3))
+    members = [softmax(-sharpness * distances, axis=1) for sharpness in (6, 9, 12)]
+    matrix = np.mean([u @ u.T for u in members], axis=0)
     entropy(model := fc.build_model(matrix, 3))
     found = fc.solve_model(model, "ipopt")
     assert found.solver_status == "locally_optimal" and found.membership.min() < 1e-7

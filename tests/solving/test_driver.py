@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
+import pyomo.environ as pyo
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -46,6 +47,15 @@ def test_auto_is_ipopt_for_small_problems_and_for_edits_beyond_native():
     assert chosen("auto", 201, 2) == chosen("auto", 150, 3, edits=("cap",)) == "native"
     assert chosen("auto", 201, 3, edits=("entropy",), beyond=("entropy",)) == "ipopt"
     assert chosen("ipopt", 846, 4) == "ipopt"
+
+
+def test_auto_stays_with_ipopt_for_its_options_and_for_duals(noisy_matrix):
+    matrix = noisy_matrix(51, 10)
+    assert fc.solve_matrix(matrix, 10).solver == "native"
+    assert fc.solve_matrix(matrix, 10, solver_options={"max_cpu_time": 60}).solver == "ipopt"
+    model = fc.build_model(matrix, 10)
+    model.dual = pyo.Suffix(direction=pyo.Suffix.IMPORT)
+    assert fc.solve_model(model).solver == "ipopt" and model.row_sum[0] in model.dual
 
 
 def test_another_package_adds_a_back_end_through_the_entry_point(tmp_path, monkeypatch):
