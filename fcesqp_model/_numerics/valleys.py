@@ -29,14 +29,22 @@ def has_modes(features: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return (doubt < _LEVEL / n_features) | ((doubt < _LENIENT) & uneven & clear)
 
 
+def unrounded(column: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Each value moved at random, by up to half the way to the next lower or higher one.
+
+    The gaps between counts, rounded values or their logarithms then no longer look like valleys.
+    """
+    values, at = np.unique(column, return_inverse=True)
+    halves = np.pad(np.diff(values) / 2, 1, mode="edge")
+    return column + rng.uniform(-halves[at], halves[at + 1])
+
+
 def _histogram(column: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Counts in equal cells. Rounding is undone first, since its gaps would look like valleys."""
+    """Counts in equal cells, without the most extreme hundredth of the values."""
     column = column[~np.isnan(column)]
-    values = np.unique(column)
-    if len(values) <= _MAX_CODES:
+    if len(np.unique(column)) <= _MAX_CODES:
         return np.ones(_CELLS, int)
-    column = column + np.median(np.diff(values)) * rng.random(len(column))
-    column -= column.min()
+    column = unrounded(column - np.median(column), rng)
     return np.histogram(column, _CELLS, tuple(np.quantile(column, [0.005, 0.995])))[0]
 
 

@@ -6,7 +6,7 @@ the very features that separate best.
 
 import numpy as np
 
-from .._numerics.valleys import has_modes
+from .._numerics.valleys import has_modes, unrounded
 
 _QUANTILES, _MIN_GROUP = 60, 3  # a group holds at least 3 of 60 quantiles, so outliers are none
 _MAX_GROUPS = 6
@@ -18,8 +18,9 @@ def stretches(sample: np.ndarray) -> np.ndarray:
 
     The factors' mean square is 1, so the total variance stays D.
     """
-    factors, modal = np.ones(sample.shape[1]), has_modes(sample, np.random.default_rng(0))
-    factors[modal] = [_stretch(column) for column in sample.T[modal]]
+    rng = np.random.default_rng(0)
+    factors, modal = np.ones(sample.shape[1]), has_modes(sample, rng)
+    factors[modal] = [_stretch(unrounded(column, rng)) for column in sample.T[modal]]
     return factors / np.sqrt(np.mean(factors**2))
 
 
@@ -31,8 +32,8 @@ def _stretch(column: np.ndarray) -> float:
     passes s_1 / s_g, at which the spread within groups is that of any other feature.
     """
     values = np.quantile(column, (np.arange(_QUANTILES) + 0.5) / _QUANTILES)
-    squares, groups = _least_squares(values - values.mean()), np.arange(1, _MAX_GROUPS + 1)
-    within = np.sqrt(np.maximum(squares, 1e-12 * squares[0]) + np.finfo(float).tiny)
+    squares = _least_squares((values - values[0]) / (np.ptp(values) or 1))
+    within, groups = np.sqrt(np.maximum(squares, 1e-12)), np.arange(1, _MAX_GROUPS + 1)
     ratios = within[0] / (groups * within)
     return float(1 + (groups[ratios.argmax()] - 1) * (min(ratios.max(), _MAX_RATIO) - 1))
 

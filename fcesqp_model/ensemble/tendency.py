@@ -19,18 +19,22 @@ _COUNTS = (2, 3, 5, 8, 13)
 _COMPONENTS = 50
 _REFERENCES = 20
 _DEVIATIONS = 4  # Student's t exceeds this once in 2,000 draws, and ten statistics are compared
-_SCALE_STEPS = 4  # a feature with fewer is a category, and its values do lie apart
+_SCALE_VALUES = 5  # a feature with fewer is a category, and its values do lie apart
 _BORDER = 0.4  # the middle share of the way between two centres
 
 
 def has_clusters(features: np.ndarray) -> bool:
     """Whether a feature has several modes, or k-means finds more than in one cloud."""
-    from .._numerics.valleys import has_modes  # scipy.stats is slow to import
+    from .._numerics.valleys import has_modes, unrounded  # scipy.stats is slow to import
 
-    return bool(has_modes(features, np.random.default_rng(0)).any()) or _beats_clouds(features)
+    rng = np.random.default_rng(0)
+    if has_modes(features, rng).any():
+        return True
+    columns = [unrounded(x, rng) if len(np.unique(x)) >= _SCALE_VALUES else x for x in features.T]
+    return _beats_clouds(np.transpose(columns), rng)
 
 
-def _beats_clouds(features: np.ndarray) -> bool:
+def _beats_clouds(features: np.ndarray, rng: np.random.Generator) -> bool:
     """Whether k-means does better than on Gaussian clouds, and other than on uniform ones.
 
     Each reference cloud has exactly the sample's size and covariance. Doing better means tighter
@@ -39,8 +43,6 @@ def _beats_clouds(features: np.ndarray) -> bool:
     counts = [k for k in _COUNTS if 3 * k <= len(features)]
     if not counts:
         return True
-    rng = np.random.default_rng(0)
-    features = np.transpose([_unrounded(column, rng) for column in features.T])
     axes, lengths, _ = np.linalg.svd(features - features.mean(axis=0), full_matrices=False)
     n_axes = min(_COMPONENTS, len(features) - 1)
     axes, lengths = axes[:, :n_axes], lengths[:n_axes] / max(lengths[0], 1e-300)
@@ -58,14 +60,6 @@ def _beats_clouds(features: np.ndarray) -> bool:
         advantage(rng.standard_normal).max() > _DEVIATIONS
         and np.abs(advantage(rng.random)).max() > _DEVIATIONS
     )
-
-
-def _unrounded(column: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Counts and rounded values spread over their intervals, since a grid is no set of clusters."""
-    steps = np.diff(np.unique(column))
-    if len(steps) < _SCALE_STEPS:
-        return column
-    return column + steps.min() * rng.uniform(-0.5, 0.5, len(column))
 
 
 def _statistics(points: np.ndarray, counts: list[int], rng: np.random.Generator) -> np.ndarray:

@@ -220,6 +220,13 @@ def test_only_a_feature_with_groups_is_stretched_and_never_past_the_spread_withi
     assert (spreads[4:] > 2).all() and (spreads[4:] < X[:, 4:].std(axis=0)).all()
 
 
+def test_logged_counts_and_a_far_outlier_are_no_groups():
+    rng = np.random.default_rng(4)
+    logged = np.log1p(rng.negative_binomial(1, 0.25, 1000))
+    X = np.column_stack([rng.normal(size=1000), logged, np.r_[-1e99, rng.normal(size=999)]])
+    np.testing.assert_allclose(fc.make_ensemble(X, n_members=2).feature_sample.std(axis=0), 1)
+
+
 def test_deferred_members_equal_stored_ones_and_a_consensus_never_stores_them(monkeypatch):
     X = make_blobs(40_000, centers=CORNERS, random_state=0)[0]
     X[7] = np.nan
