@@ -11,12 +11,15 @@ from typing import Any
 
 import pyomo.environ as pyo
 from pyomo.common.errors import PyomoException
+from pyomo.core.base.external import PythonCallbackFunction
 
 from ..errors import InputError
 from ..files import atomic_output
 from .built import as_built, current_problem, find_edits
+from .checks import check_model, functions_used
 from .restrictions import LEAD
 from .source import model_row_limit
+from .state import non_algebraic
 
 _WRITERS = (".nl", ".lp", ".gms")
 _SQUARE = re.compile(rb" (\S+) \^ 2(?=\s)")
@@ -107,18 +110,31 @@ def export_model(
             text = _latex(model) if suffix == ".tex" else describe_model(model) + "\n"
             draft.write_text(text, encoding="utf-8")
         else:
-            try:
-                names = {"symbolic_solver_labels": True}
-                _, symbols = model.write(str(draft), io_options=names)
-            except (PyomoException, ValueError, RuntimeError) as error:
-                cause = " ".join(str(error).split())
-                raise InputError(f"the model cannot be written as {suffix}: {cause}") from error
-            model.solutions.delete_symbol_map(symbols)
-        if suffix == ".lp":  # SCIP cannot read x ^ 2, and every reader takes x * x
-            draft.write_bytes(_SQUARE.sub(rb" \1 * \1", draft.read_bytes()))
+            _write_instance(model, draft)
         for file in Path(folder).iterdir():
             final = path if file == draft else path.with_suffix(file.suffix)
             shutil.copyfile(file, outputs.enter_context(atomic_output(final, inputs)))
+
+
+def _write_instance(model: pyo.ConcreteModel, path: Path) -> None:
+    """Run Pyomo's writer, which would pass on a NaN, and seldom names what it fails on."""
+    check_model(model)
+    external = model.component_objects(pyo.ExternalFunction)
+    in_python = {f.getname() for f in external if isinstance(f, PythonCallbackFunction)}
+    functions = [(row.name, used) for row, used in functions_used(model) if used]
+    for name, used in functions:
+        if used & in_python:
+            raise InputError(f"{name} cannot be exported, as it calls a function written in Python")
+    try:
+        _, symbols = model.write(str(path), io_options={"symbolic_solver_labels": True})
+    except (PyomoException, ValueError, RuntimeError) as error:
+        suspects = non_algebraic(model) + [name for name, _ in functions]
+        what = f"the model, with {', '.join(suspects[:3])}," if suspects else "the model"
+        cause = " ".join(str(error).split())
+        raise InputError(f"{what} cannot be written as {path.suffix}: {cause}") from error
+    model.solutions.delete_symbol_map(symbols)
+    if path.suffix == ".lp":  # SCIP cannot read x ^ 2, and every reader takes x * x
+        path.write_bytes(_SQUARE.sub(rb" \1 * \1", path.read_bytes()))
 
 
 def check_format(path: str | PathLike[str]) -> str:

@@ -32,14 +32,12 @@ def choose_solver(
     back_end = get_solver(solver)
     if not isinstance(back_end, ModelSolver):
         if edits := instance.beyond if back_end.takes_restrictions else instance.edits:
-            more = f" and {len(edits) - 5} more" if len(edits) > 5 else ""
             remedy = f'use solver="{"scip" if instance.needs_integers else "ipopt"}"'
-            raise SolverError(
-                f"{back_end.name} cannot honour {', '.join(edits[:5])}{more}: {remedy}"
-            )
+            raise SolverError(f"{back_end.name} cannot honour {_listed(edits)}: {remedy}")
     elif instance.is_compact and not back_end.takes_compact:
+        cause = f" for {_listed(instance.beyond)}" if instance.beyond else ""
         raise SolverError(
-            f"{back_end.name} needs the full form: a compact model takes native or ipopt, "
+            f"{back_end.name} needs the full form{cause}: a compact model takes native or ipopt, "
             "and no integer variables but assigned"
         )
     if not (instance.is_compact and isinstance(back_end, ModelSolver)):
@@ -79,6 +77,10 @@ def row_limits(solver: str | Solver, k: int) -> RowLimits:
         return RowLimits(back_end.row_limit(k) or MAX_MATRIX_ROWS, refusal=_too_many(back_end, k))
     n_cells = max(_REPRESENTATIVES, 4 * k)
     return RowLimits(max(_ALL_PAIRS_ROWS, n_cells), n_cells)
+
+
+def _listed(edits: tuple[str, ...]) -> str:
+    return ", ".join(edits[:5]) + (f" and {len(edits) - 5} more" if len(edits) > 5 else "")
 
 
 def _too_many(back_end: Solver, k: int) -> str:

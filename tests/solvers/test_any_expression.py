@@ -185,6 +185,29 @@ def test_an_edit_with_no_meaning_is_never_solved(case, solver, capfd):
         assert case == "never defined" and not found.feasible and "optimal" not in found.status
 
 
+@pytest.mark.parametrize("case", MEANINGFUL)
+def test_an_edit_of_a_compact_model_is_solved_or_refused_by_name(case, capfd):
+    try:
+        found = fc.solve_model(edited(MEANINGFUL[case], form="compact"))
+    except fc.FcesqpError as error:
+        check_refusal(error, capfd)
+    else:
+        assert found.feasible and found.membership[1].min() <= 0.05 + 1e-4
+
+
+@pytest.mark.parametrize("suffix", ["nl", "lp", "gms"])
+@pytest.mark.parametrize("case", MEANINGFUL | MEANINGLESS)
+def test_an_edit_is_exported_or_refused_by_name(case, suffix, tmp_path, capfd):
+    try:
+        fc.export_model(edited((MEANINGFUL | MEANINGLESS)[case]), tmp_path / f"m.{suffix}")
+    except fc.InputError as error:
+        check_refusal(error, capfd)
+        assert not list(tmp_path.iterdir())
+    else:
+        assert case in (*MEANINGFUL, "never defined")
+        assert any("odd" in file.read_text() for file in tmp_path.iterdir())
+
+
 @pytest.mark.parametrize(
     ("solver", "cases"),
     [

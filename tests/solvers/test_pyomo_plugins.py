@@ -82,6 +82,22 @@ def test_a_table_on_standard_output_holds_nothing_of_gurobis(need, tmp_path):
     assert done.returncode == 0 and len(table) == 5 and "label" in table
 
 
+@pytest.mark.parametrize("loss", ["absolute", "squared"])
+@pytest.mark.parametrize("reader", ["pyscipopt", "gurobipy"])
+def test_an_lp_file_has_our_minimum_in_scip_and_gurobi(reader, loss, noisy_matrix, tmp_path):
+    library, path = pytest.importorskip(reader), str(tmp_path / "m.lp")
+    model = fc.build_model(noisy_matrix(3, 2) * [[1, 1, 0.5], [1, 1, 1], [0.5, 1, 1]], 2, loss=loss)
+    fc.export_model(model, path)
+    if reader == "gurobipy":
+        (theirs := library.read(path)).optimize()
+    else:
+        (theirs := library.Model()).readProblem(path)
+        theirs.setParam("limits/gap", 1e-4)
+        theirs.optimize()
+    least = theirs.ObjVal if reader == "gurobipy" else theirs.getObjVal()
+    assert least == pytest.approx(fc.solve_model(model, n_init=5).objective, rel=1e-3)
+
+
 def test_a_model_past_gurobis_free_licence_gives_the_cause(need, noisy_matrix):
     need("pyomo:gurobi")
     if get_solver("pyomo:gurobi").route().solver.available().name != "LimitedLicense":
