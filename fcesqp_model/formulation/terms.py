@@ -66,6 +66,7 @@ class Terms:
         return _joined(linear), _joined(products)
 
     def _add(self, row: int, expression: Any, scale: float) -> None:
+        factor: Any
         column, kind = self.column.get, expression.__class__
         for term in expression.args if kind in _SUMS else (expression,):
             kind = term.__class__

@@ -21,14 +21,14 @@ def add_residuals(model: Any, problem: Problem, terms: Terms) -> bool:
     is_users = hasattr(model, "_as_built")
     if is_users and any(name.partition("[")[0] == "residual" for name in find_edits(model)):
         return False
-    columns = []
+    columns: list[Any] = []
     for variable in map(model.component, ("membership", "over", "under")):
         if variable is None:
             return False
         columns.append(list(map(terms.column.get, map(id, parts_of(variable)))))
         if None in columns[-1]:
             return False
-    p = np.reshape(columns[0], (problem.n_rows, problem.n_clusters))
+    p = np.array(columns[0]).reshape(problem.n_rows, problem.n_clusters)
     first, second = np.triu_indices(problem.n_rows)
     rows, left, right = np.arange(len(first)), p[first].ravel(), p[second].ravel()
     terms.add_rows(
