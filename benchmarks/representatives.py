@@ -26,7 +26,7 @@ def main():
         warm = fc.solve_matrix(matrix, N_BLOBS, start=ours.membership)
         row = {"blobs": name, "seed": seed, "route": ours.route, "seconds": seconds}
         row |= {"all pairs, seconds": all_pairs_seconds}
-        row |= {"converged": cold.status == warm.status == "locally_optimal"}
+        row |= {"converged": all(r.status.endswith("optimal") for r in (cold, warm))}
         row["mean residual"] = ours.objective / len(matrix) ** 2
         row["% above"] = 100 * (ours.objective / min(cold.objective, warm.objective) - 1)
         rows.append(row)

@@ -163,10 +163,7 @@ def solve_blocks(
     free, n_distinct = side and settings.for_free_solve(), sample.count_distinct(target.chosen)
     solution, _ = solve_instance(Instance(problem), free or settings, start, n_distinct)
     with timed(timings, "extend"):
-        converged = solution.solver_status.endswith("optimal")
-        extension = Extension.of(
-            target, loss, rows, solution.membership, solution.objective, converged
-        )
+        extension = Extension.of(target, loss, rows, solution.membership, solution.objective)
         found = number_clusters(blocks, sample, extension)
     solution, route = solution.reordered(found.order), rows.route
     if side is not None and isinstance(blocks, LocalBlocks):
@@ -174,9 +171,7 @@ def solve_blocks(
     extending = timings.pop("extend")
     timings |= solution.timings | {"extend": extending}
 
-    # Rows that kept the majority's label are not the solver's, so the objective is taken anew.
-    objective = problem.objective(extension.membership) if side is None else solution.objective
-    error = None
+    objective, error = solution.objective, None
     if route != ALL_PAIRS:
         with timed(timings, "objective"):
             objective, error = whole_objective(sample, target, found.sampled, loss)

@@ -29,8 +29,12 @@ def test_scikit_learns_checks_pass(solver):
     assert [(r["check_name"], r["exception"]) for r in results if r["status"] == "failed"] == []
 
 
-def test_it_finds_the_cultivars_and_keeps_the_index(fitted):
-    assert adjusted_rand_score(WINE.target, fitted.labels_) > 0.75
+def test_it_finds_the_cultivars():
+    fits = (fc.FCESQP(3, solver="native", random_state=seed).fit(TABLE) for seed in range(10))
+    assert np.mean([adjusted_rand_score(WINE.target, fit.labels_) for fit in fits]) > 0.8
+
+
+def test_it_keeps_the_index(fitted):
     np.testing.assert_allclose(fitted.membership_.sum(axis=1), 1)
     assert fitted.result_.to_frame().index.equals(TABLE.index)
     assert fitted.features_ == list(TABLE.columns)

@@ -45,7 +45,7 @@ class DaskEnsemble:
         head = next((head for head in heads if len(head)), None)
         if head is None:
             raise InputError("the ensemble has no objects")
-        ids = id_columns(head)
+        ids = id_columns(head, of_members=True)
         kept = drop_non_members(_set_ids(head, ids), None)
         refuse_metadata({piece.name: piece.values for piece in split_columns(kept, None)})
         names = list(kept.columns)

@@ -42,6 +42,11 @@ class Target:
     fills: list[np.ndarray]
     notes: list[str]
 
+    @property
+    def is_pooled(self) -> bool:
+        """Whether R is the co-association of the members' vote."""
+        return self.kind == "matched" and self.alignment.pooled is not None
+
     def shares(self, n_members: int) -> np.ndarray:
         """Each member's share of the weights; 0 for one that was set aside."""
         shares = np.zeros(n_members)

@@ -1,5 +1,7 @@
 """The proportion of ambiguous clustering, PAC (Şenbabaoğlu, Michailidis and Li, 2014)."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..ensemble import Member
@@ -21,6 +23,7 @@ def ambiguous_pairs(members: Members, target: Target, labels: np.ndarray) -> flo
     placed = np.flatnonzero(labels >= 0)
     rows = np.random.default_rng(0).choice(placed, min(len(placed), _OBJECTS), replace=False)
     hardened = [Member(m.name, m.labels, m.clusters) for m in take(members, rows)]
+    target = replace(target, alignment=replace(target.alignment, pooled=None))
     together = coassociation(target.factor(target.transform(hardened))) / (
         target.weights.sum() or 1
     )

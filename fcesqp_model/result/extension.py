@@ -16,7 +16,6 @@ from ..ensemble.rows import chunks, distinct, placed_by_any, take
 from ..preprocessing.target import Target
 from ..reduction.merging import WeightedRows, find_rows, object_keys
 from ..simplex import advance, aligned_zeros, from_columns, project_rows, spread, to_columns
-from .majority import Majority
 
 # For each step of a quick and of a thorough descent, the width
 # within which the loss is quadratic, as a multiple of the mean loss.
@@ -24,7 +23,8 @@ _WIDTHS = {
     "absolute": (np.geomspace(1, 0.03, 14), np.geomspace(3, 0.03, 60)),
     "squared": (np.full(10, 1e5), np.full(10, 1e5)),
 }
-_FAR = 3  # times the mean loss
+_LEAST_LOSS, _EXACT = 1e-4, 1e-9  # mean losses: the floor under the widths, and a perfect fit
+_FAR, _LEAST_FAR = 3, 0.01  # a move of this many times the mean loss, and in membership
 _TILE = 256
 
 
@@ -37,7 +37,6 @@ class Extension:
         membership: Their solution.
         from_votes: K × K; takes an object's votes to a first guess at its memberships.
         residual: The mean loss per pair of anchors, which sets the scale of smoothing.
-        majority: The labels that the members are clear about, or None to take Eq. 18's as they are.
     """
 
     target: Target
@@ -46,7 +45,6 @@ class Extension:
     membership: np.ndarray
     from_votes: np.ndarray
     residual: float
-    majority: Majority | None
 
     @classmethod
     def of(
@@ -56,14 +54,7 @@ class Extension:
         anchors: WeightedRows,
         membership: np.ndarray,
         objective: float,
-        converged: bool = False,
     ) -> Extension:
-        """Only a solve of the plain Eq. 18 that has ``converged`` is held to the `Majority`."""
-        majority = None
-        if converged and target.kind == "matched":
-            supported = target.alignment.supported
-            majority = Majority.of(anchors.votes, anchors.counts, membership, supported)
-            membership = majority.keep(membership, anchors.votes)
         root = np.sqrt(anchors.counts)[:, None]
         from_votes = np.linalg.lstsq(root * anchors.votes, root * membership, rcond=1e-6)[0]
         return cls(
@@ -72,15 +63,13 @@ class Extension:
             anchors,
             membership,
             from_votes,
-            max(objective / anchors.counts.sum() ** 2, 1e-4),
-            majority,
+            objective / anchors.counts.sum() ** 2,
         )
 
     def reordered(self, order: np.ndarray) -> Extension:
         """The same, with the clusters in another order."""
         membership, from_votes = self.membership[:, order], self.from_votes[:, order]
-        majority = self.majority and self.majority.reordered(order)
-        return replace(self, membership=membership, from_votes=from_votes, majority=majority)
+        return replace(self, membership=membership, from_votes=from_votes)
 
     def all_memberships(self, blocks: LocalBlocks) -> np.ndarray:
         """The memberships of all objects in memory."""
@@ -110,6 +99,9 @@ class Extension:
         return membership
 
     def _fit(self, transformed: Members) -> np.ndarray:
+        if self.target.is_pooled and self.residual < _EXACT:
+            # R = V Vᵀ and the anchors fit it, so a new object's vote fits it too.
+            return project_rows(self.target.vote(transformed) @ self.from_votes)
         n, k = self.membership.shape
         shares = self.anchors.counts / self.anchors.counts.sum()
         anchors = aligned_zeros(*to_columns(self.membership).shape)
@@ -120,11 +112,10 @@ class Extension:
             shares,
             self.anchors.factor.T,
         )
-        # The bound behind the steps is tight for crisp anchors, and this much too high for ours.
-        sizes = shares @ self.membership
-        centred = (self.membership - sizes).T / np.sqrt(sizes + 1e-9)[:, None]
-        reach = 1 / max(spread(centred, shares), 0.02)
-        quick, thorough = (self.residual * widths for widths in _WIDTHS[self.loss])
+        reach = _reach(self.membership, shares)
+        quick, thorough = (
+            max(self.residual, _LEAST_LOSS) * widths for widths in _WIDTHS[self.loss]
+        )
 
         def descend(targets: np.ndarray, starts: np.ndarray, widths: np.ndarray) -> np.ndarray:
             found, pairs = np.empty_like(starts), aligned_zeros(2, len(weights))
@@ -140,10 +131,22 @@ class Extension:
             targets, guess = own.astype(np.float32) @ factor, project_rows(votes @ self.from_votes)
             found = descend(targets, guess, quick)
             # The few objects that moved far from their first guess may have further to go.
-            far = np.abs(found - guess).max(axis=1) > _FAR * self.residual
+            far = np.abs(found - guess).max(axis=1) > max(_FAR * self.residual, _LEAST_FAR)
             found[far] = descend(targets[far], found[far], thorough)
-            fitted[rows] = self.majority.keep(found, votes) if self.majority else found
+            fitted[rows] = found
         return fitted
+
+
+def _reach(membership: np.ndarray, shares: np.ndarray) -> float:
+    """How many times too short `_descend`'s steps are, which are safe even for crisp anchors.
+
+    That is 1 over the largest curvature in the steps' scale, among the moves that keep a row's sum.
+    """
+    sizes, k = shares @ membership, membership.shape[1]
+    root = np.sqrt(sizes + 1e-3 / k) / (sizes + 0.1 / k)
+    scaled, normal = membership * root, root / np.linalg.norm(root)
+    scaled -= np.outer(scaled @ normal, normal)
+    return 1 / max(spread(scaled.T, shares), 0.02)
 
 
 @kernel

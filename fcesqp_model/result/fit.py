@@ -109,6 +109,10 @@ class Fit(Predictor):
             f"Objective: {self.objective:.6g}{error}",
             f"Time: {sum(self.timings.values()):.2f} s" + (f" ({stages})" if stages else ""),
         ]
+        if self._extension.target.is_pooled:
+            lines.insert(
+                2, "Target: the members pooled into their vote, to keep its weakest cluster"
+            )
         if solution.bound is not None:
             lines.append(f"Bound: {solution.bound:.6g}, gap {solution.gap:.2%}")
         if not self.feasible:

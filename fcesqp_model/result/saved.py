@@ -15,7 +15,6 @@ from ..preprocessing.matched.cells import Cells
 from ..preprocessing.target import Target
 from ..reduction.merging import WeightedRows
 from .extension import Extension
-from .majority import Majority
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -124,7 +123,6 @@ _RECORDS = (
     Alignment,
     Mapping,
     Cells,
-    Majority,
 )
 
 

@@ -2,9 +2,9 @@
 
 A member with K clusters is only renumbered. Any other member U becomes U·T + (U·s)·Q, where
 
-    T[c, j]  is the share of guides in which cluster c lies within group j,
-    s[c]     is the share in which it spans several groups, and
-    Q[i, j]  is the share that put object i in group j.
+    Q[i, j]  is the share of the guides that put object i in group j,
+    s[c]     is how far cluster c spans several groups, from 0 to 1, and
+    T[c, j]  is 1 − s[c] times the share of cluster c that lies in group j.
 """
 
 from dataclasses import dataclass
@@ -52,8 +52,7 @@ class Alignment:
         cells: Where objects lie in the guides; None if no member needs them.
         guide: Q for each cell.
         prior: The clusters' shares, which go to an object that none of these members placed.
-        supported: Whether each cluster is some object's strongest in a member with K clusters, or
-            has objects in enough of the guides.
+        pooled: None, unless the vote is the only view. Then it holds a factor on each cluster.
     """
 
     mappings: list[Mapping]
@@ -62,10 +61,14 @@ class Alignment:
     cells: Cells | None
     guide: np.ndarray
     prior: np.ndarray
-    supported: np.ndarray
+    pooled: np.ndarray | None = None
 
     @property
     def view_weights(self) -> np.ndarray:
+        return self._unpooled_weights if self.pooled is None else np.ones(1)
+
+    @property
+    def _unpooled_weights(self) -> np.ndarray:
         return np.bincount([m.view for m in self.mappings], self.weights)
 
     def encode(self, members: Members) -> list[Member]:
@@ -87,12 +90,12 @@ class Alignment:
         cells = alike[code].astype(np.int32)[self.cells.locate(np.array(clusters))]
         return [*coded, Member("cell", cells[inverse], ())]
 
-    def views(self, coded: Members, fill: bool = True) -> tuple[list[Member], np.ndarray]:
+    def views(self, coded: Members) -> tuple[list[Member], np.ndarray]:
         """The views of `encode`'s objects, and their weighted mean, which is the vote.
 
-        With ``fill``, the others' vote stands in where a member did not place an object.
+        The others' vote stands in where a member did not place an object.
         """
-        k, weights = len(self.prior), self.view_weights
+        k, weights = len(self.prior), self._unpooled_weights
         guide = self.guide if self.cells is None else self.guide[coded[-1].values]
         in_view: list[list[int]] = [[] for _ in weights]
         for b, mapping in enumerate(self.mappings):
@@ -109,15 +112,24 @@ class Alignment:
         placed = vote.sum(axis=1)
         vote[placed == 0] = self.prior
         vote /= np.where(placed > 0, placed, 1)[:, None]
-        if fill and (placed < 1 - 1e-12).any():
+        if self.pooled is not None:
+            vote *= self.pooled / (vote @ self.pooled)[:, None]
+            return [Member("", vote, tuple(range(k)))], vote
+        if (placed < 1 - 1e-12).any():
             views = [_filled(view, vote) for view in views]
         return views, vote
 
+    def renumbered(self, coded: Members, b: int) -> Member:
+        """Member b, which has K clusters, with the consensus's numbers for them."""
+        member, k = coded[b], len(self.prior)
+        in_order = np.argsort(self.mappings[b].codes)[-k:]
+        values = member.values if member.is_crisp else np.take(member.values, in_order, axis=1)
+        return Member("", values, tuple(range(k)))
+
     def _view(self, coded: Members, own: list[int], guide: np.ndarray) -> np.ndarray:
         """The weighted mean of the members ``own``, restated. One with K clusters comes alone."""
-        if (mapping := self.mappings[own[0]]).renumbered:
-            member, in_order = coded[own[0]], np.argsort(mapping.codes)[-len(self.prior) :]
-            return member.values if member.is_crisp else np.take(member.values, in_order, axis=1)
+        if self.mappings[own[0]].renumbered:
+            return self.renumbered(coded, own[0]).values
         total = self.weights[own].sum()
         parts = [
             _mix_rows(coded[b], self.mappings[b], self.table, self.weights[b] / total)

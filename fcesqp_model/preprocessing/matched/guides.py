@@ -7,10 +7,11 @@ from ..._numerics.jit import thread_map
 from ..._numerics.linkage import average_linkage, merge_tree
 from .resampling import Resamples
 
-_MEAN_COSINES = (0.3, 0.5, 0.8)  # times 1/K; the resamples take them in turn
+# The resamples take these in turn, so that the guides also differ where the method is in doubt.
+_MEAN_COSINES = (0.2, 0.15, 1.0, 0.3)  # times 1/K
+_POWERS = (1.0, 1.0, 1.0, 0.5)  # of the cosines in the linkage; a root favours compact groups
 _MOST_SQUARINGS = 10
 _SMALL_GROUP = 0.15  # times M/K
-_SMALL_PENALTY = 1.0
 _FEW, _FEW_PENALTY = 5, 0.02
 
 
@@ -28,7 +29,9 @@ def _guide(resamples: Resamples, g: int, k: int) -> np.ndarray:
     joined = component[:, None] == component
     cosine = _diffuse(similarity, shares, aim) * joined
     # Cells that are not told apart merge first, and separate components last.
-    order = np.where(joined, cosine, np.float32(1e-3) * resamples.overlap - 1)
+    order = np.where(
+        joined, cosine ** _POWERS[g % len(_POWERS)], np.float32(1e-3) * resamples.overlap - 1
+    )
     kind = resamples.kinds[g]
     order[joined & (np.abs(kind[:, None] - kind) < 1e-11)] = 2
     pairs, heights = merge_tree(order, counts)
@@ -84,7 +87,7 @@ def _cut(
         parent[light], mass[heavy] = heavy, mass[heavy] + mass[light]
         lighter.append(light)
     roots, taken = np.array(lighter, np.intp), np.take(mass, lighter)
-    strength = np.maximum(heights, 0) + _penalty(taken * k / counts.sum(), taken)
+    strength = np.maximum(heights, 0) + np.maximum(1 - taken * k / counts.sum() / _SMALL_GROUP, 0)
     if components_fit:
         strength = np.where(heights >= 0, strength, np.where(taken > _FEW, heights, _FEW_PENALTY))
     strength[heights > 1.5] = np.inf
@@ -94,10 +97,6 @@ def _cut(
     for _ in range(len(counts).bit_length()):
         groups = groups[groups]
     return np.unique(groups, return_inverse=True)[1]
-
-
-def _penalty(share, count):
-    return _SMALL_PENALTY * np.maximum(1 - share / _SMALL_GROUP, 0)
 
 
 def _settle(cosine: np.ndarray, shares: np.ndarray, groups: np.ndarray) -> np.ndarray:

@@ -4,21 +4,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..._numerics.jit import kernel
+from ..._numerics.jit import thread_map
 from ...ensemble import Member
-from ...ensemble.rows import distinct, row_keys
+from ...ensemble.blocks import Members
+from ...ensemble.rows import chunks, distinct, row_keys, take
 from ..summary import EnsembleSummary
 from .alignment import Alignment, Mapping
 from .guides import find_guides
+from .merging import merge_table
+from .pooling import agrees, dissent_of, pooling
 from .renumbering import renumber_members
-from .resampling import Resamples
 from .weighting import level_weights, prefer_printed
 
-_PURE = 0.75  # a cluster lies within a group that holds this much of it
 _SHARP = 0.9  # the mean top membership to which a member is sharpened before it is merged
 _MOST_SQUARINGS = 30
-_POOLED_VIEWS = 20
-_LEAST_SUPPORT = 0.1  # the share of the guides that must put some object in a cluster
+_POOLED_VIEWS = 10
 
 
 def fit_alignment(summary: EnsembleSummary, k: int) -> Alignment:
@@ -32,9 +32,8 @@ def fit_alignment(summary: EnsembleSummary, k: int) -> Alignment:
     restated = panel.labels
     if not has_k.all():
         resamples = summary.resamples
-        guides = find_guides(resamples, k)
-        cells, guide = resamples.cells, np.eye(k)[guides].mean(axis=0)
-        table = _merge_table(resamples, guides, k)
+        guide = np.eye(k)[find_guides(resamples, k)].mean(axis=0)
+        cells, table = resamples.cells, merge_table(resamples, guide)
         guide_of_row = guide[resamples.cell_of]
         restated = _restate_labels(summary, has_k, table, guide_of_row)
     weights = level_weights(summary, restated, has_k, k)
@@ -45,26 +44,46 @@ def fit_alignment(summary: EnsembleSummary, k: int) -> Alignment:
     table_row = np.append(table_row, -1).astype(np.int32)
     views = np.where(has_k, np.cumsum(has_k), len(kept) + 1 + np.cumsum(~has_k) % _POOLED_VIEWS)
     views = np.unique(views, return_inverse=True)[1].tolist()
-    sizes, supported = np.zeros(k), guide.max(axis=0, initial=0) >= _LEAST_SUPPORT
+    sizes = np.zeros(k)
     guided_sizes = 0 if guide_of_row is None else panel.counts @ guide_of_row
     mappings, edges = [], panel.edges
     for b, (member, axes) in enumerate(zip(members, panel.axes, strict=True)):
         clusters = np.where(panel.numbers[b] >= 0, panel.numbers[b] + int(edges[b]), -1)
         if b in kept:
             codes, squarings = orders[b], 0
-            own = np.bincount(codes[kept[b]], sample.sizes[panel.chosen[b]][kept[b]], k)
-            sizes, supported = sizes + weights[b] * own, supported | (own > 0)
+            own_sizes = sample.sizes[panel.chosen[b]][kept[b]]
+            sizes = sizes + weights[b] * np.bincount(codes[kept[b]], own_sizes, k)
         else:
             codes, sizes = table_row[clusters], sizes + weights[b] * guided_sizes
             squarings = _squarings(member, sample.counts) if axes is None else -1
         mappings.append(Mapping(axes, clusters, b in kept, codes, squarings, views[b]))
-    alignment = Alignment(
-        mappings, weights, table[first], cells, guide, sizes / sizes.sum(), supported
-    )
+    alignment = Alignment(mappings, weights, table[first], cells, guide, sizes / sizes.sum())
+    coded = alignment.encode(members)
     if has_k.all() and summary.weights is None:
-        renumbered = alignment.views(alignment.encode(members), fill=False)[0]
-        return replace(alignment, weights=prefer_printed(renumbered, sample.counts, weights))
-    return alignment
+        own = [alignment.renumbered(coded, b) for b in range(len(members))]
+        alignment = replace(alignment, weights=prefer_printed(own, sample.counts, weights))
+    return replace(alignment, pooled=_pooled(alignment, summary, coded))
+
+
+def _pooled(alignment: Alignment, summary: EnsembleSummary, coded: Members) -> np.ndarray | None:
+    """Count the vote and the dissent on the sample, and see whether most members agree with it."""
+    counts, k = summary.sample.counts, len(alignment.prior)
+
+    def count(rows: slice) -> tuple[np.ndarray, np.ndarray]:
+        views, vote = alignment.views(take(coded, rows))
+        return vote, dissent_of(views, alignment.view_weights, vote)
+
+    vote, dissent = map(np.concatenate, zip(*thread_map(count, chunks(len(counts))), strict=True))
+    seats = summary.trust * [mapping.renumbered for mapping in alignment.mappings]
+    half, winner = 0.500001 * summary.trust.sum(), vote.argmax(axis=1)
+    has_majority = seats.sum() > half and half < sum(
+        seats[b]
+        for b in np.flatnonzero(seats)
+        if agrees(alignment.renumbered(coded, b).membership, winner, counts)
+    )
+    if k == 1 or (summary.panel.agreement.is_chance and not has_majority):
+        return None
+    return pooling(vote, counts, counts @ dissent, counts.sum() * alignment.prior, has_majority)
 
 
 def _clusters_in_use(member: Member, sizes: np.ndarray) -> np.ndarray:
@@ -101,44 +120,3 @@ def _squarings(member: Member, counts: np.ndarray) -> int:
             return squarings
         np.square(powers, out=powers)
     return _MOST_SQUARINGS
-
-
-def _merge_table(resamples: Resamples, guides: np.ndarray, k: int) -> np.ndarray:
-    """T, with s as a last column.
-
-    A cluster spans groups if none holds `_PURE` of it, or if it holds most of a second group.
-    """
-    table, sizes = resamples.table, np.array([np.bincount(g, resamples.counts, k) for g in guides])
-    merged, needed = np.zeros((table.shape[0], k + 1)), _PURE * table.sum(axis=1)
-    shared = np.zeros_like(sizes)
-    _count_merges(
-        table.indptr, table.indices, table.data, guides.T.copy(), needed, sizes, shared, merged
-    )
-    return merged / len(guides)
-
-
-@kernel
-def _count_merges(
-    starts: np.ndarray,
-    cells: np.ndarray,
-    counts: np.ndarray,
-    guides: np.ndarray,
-    needed: np.ndarray,
-    sizes: np.ndarray,
-    shared: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    n_guides, k = sizes.shape
-    for c in range(len(out)):
-        for entry in range(starts[c], starts[c + 1]):
-            for g in range(n_guides):
-                shared[g, guides[cells[entry], g]] += counts[entry]
-        for g in range(n_guides):
-            group, holds_another = k, False
-            for j in range(k):
-                if shared[g, j] >= needed[c]:
-                    group = j
-                elif 2 * shared[g, j] > sizes[g, j]:
-                    holds_another = True
-                shared[g, j] = 0
-            out[c, k if holds_another else group] += 1

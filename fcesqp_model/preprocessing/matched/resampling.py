@@ -14,7 +14,7 @@ from ..sample import Sample
 from .cells import Cells
 
 RESAMPLES = 48
-_THETA = 0.12
+_THETAS = (0.12, 0.08, 0.08, 0.12)  # the resamples take them in turn
 _FEWEST_CELLS, _MOST_CELLS = 160, 1000
 _LEAST_WEIGHT = 1e-8  # of a cluster, so that any split can be used when K calls for it
 _LEFT_OUT = 1e-12  # the weight of a member outside a resample, for objects that no other places
@@ -84,7 +84,9 @@ def _cluster_weights(panel: Panel, trust: np.ndarray, draws: np.ndarray) -> np.n
     own, draws = np.repeat(np.arange(len(trust)), panel.sizes), np.maximum(draws, _LEFT_OUT)
     entropy = panel.agreement.mean_split(trust[:, None] * draws)
     entropy /= np.log2(np.maximum(panel.sizes, 2))[own, None]
-    weights = trust[own, None] * np.exp((entropy.min(axis=0) - entropy) / _THETA)
+    weights = trust[own, None] * np.exp(
+        (entropy.min(axis=0) - entropy) / np.resize(_THETAS, RESAMPLES)
+    )
     return np.maximum(weights / weights.max(axis=0), _LEAST_WEIGHT) * draws[own]
 
 

@@ -1,0 +1,78 @@
+"""Pooling the members where Eq. 18 would otherwise drop a cluster or overrule a majority.
+
+With V the vote, R = V Vᵀ + D, where D = Σ_b weight_b · (U_b − V)(U_b − V)ᵀ is the dissent. Eq. 18
+sums over pairs, so a small cluster hardly counts in it, and its optimum will spend that cluster's
+column on fitting D. Pooling the members into the one view V leaves D out of R. The dissent still
+shows in the memberships, since the optimum is then V itself.
+"""
+
+import numpy as np
+
+from ...ensemble.blocks import Members
+
+_TOLERANCE = 0.03  # the share of a cluster that a member may put elsewhere and still agree
+_WEAK = 0.02  # times the dissent; a cluster with less of a lead is likely to be dropped
+_CORE = 0.03  # the share of its usual size that an outvoted cluster gets back
+_MOST_RAISE = 8
+
+
+def winner_and_lead(votes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's strongest cluster, and how far it leads the next."""
+    rows, winner, rest = np.arange(len(votes)), votes.argmax(axis=1), votes.copy()
+    rest[rows, winner] = 0
+    return winner, votes[rows, winner] - rest.max(axis=1)
+
+
+def dissent_of(views: Members, weights: np.ndarray, vote: np.ndarray) -> np.ndarray:
+    """√D_ii for each object, from views that are filled. Σ|D| is at most their sum squared."""
+    squares = -np.einsum("ij,ij->i", vote, vote)
+    for view, weight in zip(views, weights, strict=True):
+        own = view.values
+        squares += weight if view.is_crisp else weight * np.einsum("ij,ij->i", own, own)
+    return np.sqrt(np.maximum(squares - 1e-12, 0))
+
+
+def agrees(membership: np.ndarray, winner: np.ndarray, counts: np.ndarray) -> bool:
+    """Whether a member has the ``winner`` labels. An object counts by how sure it is of its own."""
+    label, lead = winner_and_lead(membership)
+    k, sure = membership.shape[1], counts * lead
+    moved = sure * (label != winner)
+    return bool((np.bincount(label, moved, k) <= _TOLERANCE * np.bincount(label, sure, k)).all())
+
+
+def pooling(
+    vote: np.ndarray, counts: np.ndarray, dissent: float, sizes: np.ndarray, has_majority: bool
+) -> np.ndarray | None:
+    """`Alignment.pooled`, for clusters with these mean ``sizes`` among the members.
+
+    By leaving V, Eq. 18 gains at most ``dissent``². By giving up a cluster it loses about the
+    square of the leads with which the cluster wins its objects, added up. A majority's clusters
+    are kept from any such risk, and others from a likely one.
+    """
+    winner, lead = winner_and_lead(vote)
+    weakest = np.bincount(winner, counts * lead, len(sizes))
+    if has_majority:
+        return np.ones(len(sizes)) if weakest[np.unique(winner)].min() < dissent else None
+    if weakest[sizes > 0].min() < _WEAK * dissent:
+        return _raise_outvoted(vote, counts, sizes)
+    return None
+
+
+def _raise_outvoted(vote: np.ndarray, counts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """A factor on each cluster's vote, above 1 only if that lets it win any objects at all.
+
+    Members that differ on which small groups get a cluster can outvote one everywhere.
+    """
+    scale, tried = np.ones(len(sizes)), np.where(sizes > 0, 0, np.inf)
+    while True:
+        winner, lead = winner_and_lead(vote * scale)
+        outvoted = (np.bincount(winner, lead > 1e-3, len(sizes)) == 0) & (tried < 3)
+        if not outvoted.any():
+            return scale
+        j = outvoted.argmax()
+        tried[j] += 1  # a raise can take the last objects of another cluster
+        behind = vote[:, j] / (vote * scale).max(axis=1)
+        order = np.argsort(-behind, kind="stable")
+        last = order[np.searchsorted(np.cumsum(counts[order]), _CORE * sizes[j])]
+        if behind[last] * _MOST_RAISE > 1:
+            scale[j] = 1.02 / behind[last]
