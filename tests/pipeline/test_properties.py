@@ -1,5 +1,6 @@
 """What must hold of every consensus, on seeded ensembles of many sizes, shapes and softnesses."""
 
+import itertools
 import warnings
 
 import numpy as np
@@ -169,17 +170,16 @@ def test_the_answer_does_not_jump_at_the_switch_to_representatives(digits, monke
 
 
 def test_confidence_tells_how_far_the_answer_holds_with_other_members(digits):
-    results = [solve(digits[start : start + 10], 10) for start in range(0, 40, 10)]
     top, same, stability, kept = [], [], [], []
-    for result in results:
-        for other in results:
-            if other is not result:
-                table = np.eye(10)[result.labels].T @ np.eye(10)[other.labels]
-                match = linear_sum_assignment(table, maximize=True)[1]
-                top.append(result.membership.max(axis=1))
-                same.append(match[result.labels] == other.labels)
-                stability.append(result.stability)
-                kept.append(np.square(table).sum(axis=1) / result.sizes**2)
+    for k in (4, 7, 10, 14):
+        results = [solve(digits[start : start + 10], k) for start in range(0, 40, 10)]
+        for result, other in itertools.permutations(results, 2):
+            table = np.eye(k)[result.labels].T @ np.eye(k)[other.labels]
+            match = linear_sum_assignment(table, maximize=True)[1]
+            top.append(result.membership.max(axis=1))
+            same.append(match[result.labels] == other.labels)
+            stability.append(result.stability)
+            kept.append(np.square(table).sum(axis=1) / result.sizes**2)
     top, same = np.concatenate(top), np.concatenate(same)
     assert top.mean() == pytest.approx(same.mean(), abs=0.05)
     assert np.mean(top >= 0.95) > 0.3 and same[top >= 0.95].mean() > 0.97

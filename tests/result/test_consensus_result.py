@@ -59,7 +59,7 @@ def test_auto_is_ipopt_on_few_distinct_objects_and_native_on_many(members, resul
 
 def test_the_same_seed_gives_the_same_result_in_parallel_threads(members):
     def solve(seed):
-        return fc.consensus(members, 4, start="random", n_init=2, random_state=seed).membership
+        return fc.consensus(members, 3, start="random", n_init=2, random_state=seed).membership
 
     with ThreadPoolExecutor(4) as pool:
         first, second, third, other = pool.map(solve, [1, 1, 1, 2])

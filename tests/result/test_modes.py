@@ -66,7 +66,7 @@ def test_runs_on_two_fixed_samples_are_one_mode():
 
 
 def test_a_mode_keeps_the_numbers_and_the_constraints_of_the_whole():
-    major, minor = two_solutions(3, 8)
+    major, minor = np.repeat(range(3), [16, 4, 12]), np.repeat(range(3), [10, 6, 16])
     result = fc.consensus([major] * 5 + [2 - minor] * 3, 3, cannot_link=[(0, 1)])
     modes = pickle.loads(pickle.dumps(result)).modes
     assert all(mode.labels[0] != mode.labels[1] for mode in modes)

@@ -11,7 +11,8 @@ import numpy as np
 from ...ensemble.blocks import Members
 
 _TOLERANCE = 0.03  # the share of a cluster that a member may put elsewhere and still agree
-_WEAK = 0.02  # times the dissent; a cluster with less of a lead is likely to be dropped
+# Times the dissent: a cluster with less of a lead may be dropped, and is likely to be.
+_AT_RISK, _WEAK = 0.4, 0.015
 _CORE = 0.03  # the share of its usual size that an outvoted cluster gets back
 _MOST_RAISE = 8
 
@@ -50,12 +51,11 @@ def pooling(
     are kept from any such risk, and others from a likely one.
     """
     winner, lead = winner_and_lead(vote)
-    weakest = np.bincount(winner, counts * lead, len(sizes))
+    leads = np.bincount(winner, counts * lead, len(sizes))
     if has_majority:
-        return np.ones(len(sizes)) if weakest[np.unique(winner)].min() < dissent else None
-    if weakest[sizes > 0].min() < _WEAK * dissent:
-        return _raise_outvoted(vote, counts, sizes)
-    return None
+        return np.ones(len(sizes)) if leads[np.unique(winner)].min() < _AT_RISK * dissent else None
+    is_weak = leads[sizes > 0].min() < _WEAK * dissent
+    return _raise_outvoted(vote, counts, sizes) if is_weak else None
 
 
 def _raise_outvoted(vote: np.ndarray, counts: np.ndarray, sizes: np.ndarray) -> np.ndarray:

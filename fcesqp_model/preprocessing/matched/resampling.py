@@ -13,7 +13,7 @@ from ..panel import Panel
 from ..sample import Sample
 from .cells import Cells
 
-RESAMPLES = 48
+RESAMPLES = 64
 _THETAS = (0.12, 0.08, 0.08, 0.12)  # the resamples take them in turn
 _FEWEST_CELLS, _MOST_CELLS = 160, 1000
 _LEAST_WEIGHT = 1e-8  # of a cluster, so that any split can be used when K calls for it
