@@ -1,4 +1,4 @@
-"""NMI of the default, LWEA and LWGP on the public pools of base clusterings, at full size.
+"""NMI of the default, LWEA, LWGP and NWCA on the public pools of base clusterings, at full size.
 
 python -m benchmarks.pools [POOL ...] [--draws N]
 """
@@ -15,8 +15,9 @@ from fcesqp_model.experiment.methods import run_method
 from fcesqp_model.experiment.statistics import over_repeats, over_sets
 
 from .common import data_folder, labelled_sets, markdown
+from .rivals import nwca
 
-RIVALS = ["lwea", "lwgp"]
+RIVALS = ["lwea", "lwgp", "nwca"]
 MEMBERS = 10
 
 
@@ -26,18 +27,25 @@ def draw_members(name, pool, draw):
     return pool[:, rng.choice(pool.shape[1], MEMBERS, replace=False)]
 
 
+def rival_scores(ensemble, classes, seed):
+    k = int(classes.max()) + 1
+    found = {name: run_method(name, ensemble, k, seed).labels for name in ("lwea", "lwgp")}
+    found["nwca"] = nwca(ensemble, k)
+    return {name: fc.metrics.nmi(labels, classes) for name, labels in found.items()}
+
+
 def score(name, draw, labels, classes):
-    ensemble, row = fc.Ensemble.from_labels(labels), {"set": name, "draw": draw}
-    for method in ["fcesqp", *RIVALS]:
-        result = run_method(method, ensemble, int(classes.max()) + 1, draw)
-        row[method] = fc.metrics.nmi(result.labels, classes)
+    ensemble = fc.Ensemble.from_labels(labels)
+    ours = run_method("fcesqp", ensemble, int(classes.max()) + 1, draw).labels
+    row = {"set": name, "draw": draw, "fcesqp": fc.metrics.nmi(ours, classes)}
+    row |= rival_scores(ensemble, classes, draw)
     return row | {f"fcesqp − {rival}": row["fcesqp"] - row[rival] for rival in RIVALS}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("pools", nargs="*", metavar="POOL", help="default: all")
-    parser.add_argument("--draws", type=int, default=20, help="ensembles per pool (default: 20)")
+    parser.add_argument("--draws", type=int, default=8, help="ensembles per pool (default: 8)")
     parser.add_argument("--jobs", type=int, default=-1, help="processes (default: one per core)")
     args = parser.parse_args()
     pools = {name: rest for name, *rest in labelled_sets(data_folder() / "pools")}

@@ -1,4 +1,4 @@
-"""Other consensus tools, each timed on its consensus call alone."""
+"""Other consensus methods. Outside tools are timed on their consensus call alone."""
 
 import subprocess
 import tempfile
@@ -7,6 +7,9 @@ from pathlib import Path
 import numpy as np
 
 import fcesqp_model as fc
+from fcesqp_model.baselines.evidence import link
+from fcesqp_model.baselines.hardened import Hardened
+from fcesqp_model.preprocessing.contingency import split_entropy
 
 from .common import timed
 
@@ -15,6 +18,14 @@ def fcesqp(members, k, repeats=3):
     """Labels and median seconds, after a small call that loads the compiled kernels."""
     fc.consensus([member[:3000] for member in members], k, solver="native")
     return timed(lambda: fc.consensus(members, k).labels, repeats)
+
+
+def nwca(ensemble, k):
+    """The labels of NWCA (Zhang, Jia, Song and Wang 2024), with λ = 0.08 for all data."""
+    hard = Hardened.of(ensemble.members)
+    entropy = split_entropy(hard.labels, hard.n_clusters, hard.sizes)
+    entropy /= np.log2(np.repeat(hard.n_clusters, hard.n_clusters).clip(2))
+    return link(hard, np.ones(len(ensemble)), np.exp(-entropy / 0.08), k, "average")
 
 
 def cchbgf(members, k, repeats=3):

@@ -10,7 +10,7 @@ from .hardened import Hardened, count_placed, count_together
 def eac(ensemble: Ensemble, n_clusters: int, *, linkage: str = "average") -> np.ndarray:
     """Evidence accumulation (Fred and Jain 2005): the share of members that group each pair."""
     hard = Hardened.of(ensemble.members)
-    return _link(hard, np.ones(len(ensemble)), 1.0, n_clusters, linkage)
+    return link(hard, np.ones(len(ensemble)), 1.0, n_clusters, linkage)
 
 
 def weac(
@@ -18,16 +18,16 @@ def weac(
 ) -> np.ndarray:
     """Weighted evidence accumulation (Huang, Lai and Wang 2015): a weight per member."""
     hard = Hardened.of(ensemble.members)
-    return _link(hard, hard.crowd_weights(beta), 1.0, n_clusters, linkage)
+    return link(hard, hard.crowd_weights(beta), 1.0, n_clusters, linkage)
 
 
 def lwea(ensemble: Ensemble, n_clusters: int) -> np.ndarray:
     """Locally weighted evidence accumulation (Huang, Wang and Lai 2018): a weight per cluster."""
     hard = Hardened.of(ensemble.members)
-    return _link(hard, np.ones(len(ensemble)), hard.local_weights(), n_clusters, "average")
+    return link(hard, np.ones(len(ensemble)), hard.local_weights(), n_clusters, "average")
 
 
-def _link(
+def link(
     hard: Hardened,
     member_weights: np.ndarray,
     cluster_weights: np.ndarray | float,

@@ -96,6 +96,39 @@ def test_a_majority_with_k_clusters_gets_its_labels_back(seed):
     assert (result.predict(members) == result.labels).all()
 
 
+@pytest.mark.parametrize("seed", range(25))
+def test_a_soft_majority_is_not_drowned_by_sharp_members_that_partly_agree(seed):
+    rng = np.random.default_rng(seed)
+    n, k = rng.choice([20, 60, 200]), rng.integers(2, 4)
+    labels = partition(rng, n, k)
+    others = (np.where(rng.random(n) < 0.5, partition(rng, n, k), labels) for _ in range(4))
+    members = [soften(rng, labels, 0.3) for _ in range(6)]
+    members += [soften(rng, other, rng.choice([1, 0.3])) for other in others]
+    assert ari(labels, solve(members, k).labels) == 1
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_answer_is_the_optimum_of_eq_18_that_is_reported(seed, digits):
+    members, _, k = opposed(seed) if seed % 2 else (digits[seed : seed + 8], None, 2 * seed + 2)
+    members = [member[:300] for member in members]
+    result, matrix = solve(members, k), target_matrix(members, k)
+    recomputed = np.abs(matrix - result.membership @ result.membership.T).sum()
+    assert result.objective == pytest.approx(recomputed, rel=1e-6, abs=1e-6)
+    assert result.solution.bound <= result.objective + 1e-6
+    again = fc.solve_matrix(matrix, k, solver="native", start=result.membership)
+    assert again.objective >= 0.995 * result.objective - 1e-6
+
+
+def test_only_a_majority_at_risk_is_pooled_and_its_dissent_still_shows():
+    labels = np.repeat([0, 1, 2], [100, 100, 3])
+    other = np.where(labels == 0, 2 * (np.arange(203) % 2), 1)
+    result = solve([labels] * 3 + [other] * 2, 3)
+    assert result.labels.tolist() == labels.tolist() and "pooled" in result.summary()
+    assert result.membership.max(axis=1).min() < 0.75 and result.stability[0] < 0.9
+    even = np.arange(210) % 3
+    assert "pooled" not in solve([even] * 9 + [np.roll(even, 1) * (even > 0)], 3).summary()
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_a_unanimous_ensemble_comes_back_exactly(seed):
     rng = np.random.default_rng(seed)
@@ -170,9 +203,14 @@ def test_the_answer_does_not_jump_at_the_switch_to_representatives(digits, monke
 
 
 def test_confidence_tells_how_far_the_answer_holds_with_other_members(digits):
+    """It holds on average over data sets. On any one, the two differ by several hundredths."""
+    rng, pools = np.random.default_rng(0), [(digits, 10)]
+    for seed, k in enumerate((3, 5, 8)):
+        points = make_blobs(600, 4, centers=k, cluster_std=3.5, random_state=seed)[0]
+        pools.append((k_means(points, rng.integers(2, 25, 40)), k))
     top, same, stability, kept = [], [], [], []
-    for k in (4, 7, 10, 14):
-        results = [solve(digits[start : start + 10], k) for start in range(0, 40, 10)]
+    for pool, k in pools:
+        results = [solve(pool[start : start + 10], k) for start in range(0, 40, 10)]
         for result, other in itertools.permutations(results, 2):
             table = np.eye(k)[result.labels].T @ np.eye(k)[other.labels]
             match = linear_sum_assignment(table, maximize=True)[1]
@@ -252,7 +290,7 @@ def test_k_clusters_come_back(digits, k):
     assert solve(k_means(load_digits().data[:300], [k] * 8), k).sizes.min() > 0
 
 
-@pytest.mark.parametrize("small", [25])
+@pytest.mark.parametrize("small", [25, 80])
 @pytest.mark.parametrize("seed", range(3))
 def test_a_small_class_that_the_finer_members_isolate_gets_a_cluster(small, seed):
     centres = [[0, 0], [9, 0], [0, 9], [12, 12]]

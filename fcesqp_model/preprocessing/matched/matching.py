@@ -4,15 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..._numerics.jit import thread_map
 from ...ensemble import Member
-from ...ensemble.blocks import Members
-from ...ensemble.rows import chunks, distinct, row_keys, take
+from ...ensemble.rows import distinct, row_keys
 from ..summary import EnsembleSummary
 from .alignment import Alignment, Mapping
 from .guides import find_guides
 from .merging import merge_table
-from .pooling import agrees, dissent_of, pooling
+from .pooling import pooling
 from .renumbering import renumber_members
 from .weighting import level_weights, prefer_printed
 
@@ -62,28 +60,7 @@ def fit_alignment(summary: EnsembleSummary, k: int) -> Alignment:
     if has_k.all() and summary.weights is None:
         own = [alignment.renumbered(coded, b) for b in range(len(members))]
         alignment = replace(alignment, weights=prefer_printed(own, sample.counts, weights))
-    return replace(alignment, pooled=_pooled(alignment, summary, coded))
-
-
-def _pooled(alignment: Alignment, summary: EnsembleSummary, coded: Members) -> np.ndarray | None:
-    """Count the vote and the dissent on the sample, and see whether most members agree with it."""
-    counts, k = summary.sample.counts, len(alignment.prior)
-
-    def count(rows: slice) -> tuple[np.ndarray, np.ndarray]:
-        views, vote = alignment.views(take(coded, rows))
-        return vote, dissent_of(views, alignment.view_weights, vote)
-
-    vote, dissent = map(np.concatenate, zip(*thread_map(count, chunks(len(counts))), strict=True))
-    seats = summary.trust * [mapping.renumbered for mapping in alignment.mappings]
-    half, winner = 0.500001 * summary.trust.sum(), vote.argmax(axis=1)
-    has_majority = seats.sum() > half and half < sum(
-        seats[b]
-        for b in np.flatnonzero(seats)
-        if agrees(alignment.renumbered(coded, b).membership, winner, counts)
-    )
-    if k == 1 or (summary.panel.agreement.is_chance and not has_majority):
-        return None
-    return pooling(vote, counts, counts @ dissent, counts.sum() * alignment.prior, has_majority)
+    return replace(alignment, pooled=pooling(alignment, summary, coded))
 
 
 def _clusters_in_use(member: Member, sizes: np.ndarray) -> np.ndarray:

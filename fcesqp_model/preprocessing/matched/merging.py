@@ -4,8 +4,7 @@ import numpy as np
 
 from .resampling import Resamples
 
-_SPANNING = 1.1  # a cluster with 1/this of a group's variance inside it has no say of its own
-_SHARPENING = 1.45  # the power of T, which undoes the blur of taking a mean
+_SHARPENING = 1.4  # the power of T, which undoes the blur of taking a mean
 _STEPS = 32  # T and s are rounded to 1/this, so that like objects become identical and merge
 
 
@@ -26,7 +25,7 @@ def merge_table(resamples: Resamples, guide: np.ndarray) -> np.ndarray:
     total += 1e-9 * counts.sum()
     share = (within / total).max(axis=1)
     impurity = within.sum(axis=1) / sizes[:, 0] / (total.sum() / counts.sum())
-    spans = np.clip(np.maximum(_SPANNING * share, impurity**2), 0, 1)[:, None]
+    spans = np.clip(np.maximum(share, impurity**2), 0, 1)[:, None]
     table = np.hstack([(1 - spans) * _unit_sums(mean**_SHARPENING), spans])
     steps = np.maximum(_STEPS, 1 / table.max(axis=1, keepdims=True))
     return _unit_sums(np.floor(table * steps + 0.5001))

@@ -8,8 +8,14 @@ shows in the memberships, since the optimum is then V itself.
 
 import numpy as np
 
+from ..._numerics.jit import thread_map
 from ...ensemble.blocks import Members
+from ...ensemble.rows import chunks, take
+from ..summary import EnsembleSummary
+from .alignment import Alignment
 
+_HALF = 0.5 + 1e-9
+_LEAST_CONTRAST = 0.55  # the share of R's contrast below which sharper members drown a majority
 _TOLERANCE = 0.03  # the share of a cluster that a member may put elsewhere and still agree
 # Times the dissent: a cluster with less of a lead may be dropped, and is likely to be.
 _AT_RISK, _WEAK = 0.4, 0.015
@@ -24,38 +30,51 @@ def winner_and_lead(votes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return winner, votes[rows, winner] - rest.max(axis=1)
 
 
-def dissent_of(views: Members, weights: np.ndarray, vote: np.ndarray) -> np.ndarray:
-    """√D_ii for each object, from views that are filled. Σ|D| is at most their sum squared."""
+def pooling(alignment: Alignment, summary: EnsembleSummary, coded: Members) -> np.ndarray | None:
+    """`Alignment.pooled`, judged on the sample, which is ``coded`` by the ``alignment``.
+
+    By leaving V, Eq. 18 gains at most Σ|D| ≤ (Σ_i √D_ii)². By giving up a cluster it loses about
+    the square of the leads with which the cluster wins its objects, added up. A majority's
+    clusters are kept from any such risk, and others from a likely one.
+    """
+    counts, k = summary.sample.counts, len(alignment.prior)
+    parts = thread_map(lambda rows: _count(alignment, take(coded, rows)), chunks(len(counts)))
+    vote, roots = map(np.concatenate, zip(*parts, strict=True))
+    winner, lead = winner_and_lead(vote)
+    leads, dissent = np.bincount(winner, counts * lead, k), counts @ roots
+
+    has_k = np.array([mapping.renumbered for mapping in alignment.mappings])
+    seats, majority = summary.trust / summary.trust.sum(), has_k.copy()
+    if seats @ has_k > _HALF:
+        for b in np.flatnonzero(has_k).tolist():
+            majority[b] = _agrees(alignment.renumbered(coded, b).membership, winner, counts)
+    if seats @ majority > _HALF:
+        contrast = alignment.weights * np.where(has_k, summary.panel.sharpness, 1)
+        is_drowned = contrast @ majority < _LEAST_CONTRAST * contrast.sum()
+        is_at_risk = leads[np.unique(winner)].min() < _AT_RISK * dissent
+        return np.ones(k) if is_drowned or is_at_risk else None
+    sizes = counts.sum() * alignment.prior
+    if leads[sizes > 0].min() < _WEAK * dissent and not summary.panel.agreement.is_chance:
+        return _raise_outvoted(vote, counts, sizes)
+    return None
+
+
+def _count(alignment: Alignment, coded: Members) -> tuple[np.ndarray, np.ndarray]:
+    """Each object's vote, and its √D_ii."""
+    views, vote = alignment.views(coded)
     squares = -np.einsum("ij,ij->i", vote, vote)
-    for view, weight in zip(views, weights, strict=True):
+    for view, weight in zip(views, alignment.view_weights, strict=True):
         own = view.values
         squares += weight if view.is_crisp else weight * np.einsum("ij,ij->i", own, own)
-    return np.sqrt(np.maximum(squares - 1e-12, 0))
+    return vote, np.sqrt(np.maximum(squares - 1e-12, 0))
 
 
-def agrees(membership: np.ndarray, winner: np.ndarray, counts: np.ndarray) -> bool:
+def _agrees(membership: np.ndarray, winner: np.ndarray, counts: np.ndarray) -> bool:
     """Whether a member has the ``winner`` labels. An object counts by how sure it is of its own."""
     label, lead = winner_and_lead(membership)
     k, sure = membership.shape[1], counts * lead
     moved = sure * (label != winner)
     return bool((np.bincount(label, moved, k) <= _TOLERANCE * np.bincount(label, sure, k)).all())
-
-
-def pooling(
-    vote: np.ndarray, counts: np.ndarray, dissent: float, sizes: np.ndarray, has_majority: bool
-) -> np.ndarray | None:
-    """`Alignment.pooled`, for clusters with these mean ``sizes`` among the members.
-
-    By leaving V, Eq. 18 gains at most ``dissent``². By giving up a cluster it loses about the
-    square of the leads with which the cluster wins its objects, added up. A majority's clusters
-    are kept from any such risk, and others from a likely one.
-    """
-    winner, lead = winner_and_lead(vote)
-    leads = np.bincount(winner, counts * lead, len(sizes))
-    if has_majority:
-        return np.ones(len(sizes)) if leads[np.unique(winner)].min() < _AT_RISK * dissent else None
-    is_weak = leads[sizes > 0].min() < _WEAK * dissent
-    return _raise_outvoted(vote, counts, sizes) if is_weak else None
 
 
 def _raise_outvoted(vote: np.ndarray, counts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
