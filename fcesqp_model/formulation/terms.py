@@ -66,16 +66,17 @@ class Terms:
         return _joined(linear), _joined(products)
 
     def _add(self, row: int, expression: Any, scale: float) -> None:
-        factor: Any
         column, kind = self.column.get, expression.__class__
         for term in expression.args if kind in _SUMS else (expression,):
             kind = term.__class__
             if kind is ProductExpression:
                 left, right = term.args
-                factor, first = left.args if left.__class__ is MonomialTermExpression else (1, left)
-                a, b = column(id(first)), column(id(right))
-                if a is not None and b is not None and factor.__class__ in _NUMBERS:
-                    self._products += (row, a, b, scale * factor)
+                a, b = column(id(left)), column(id(right))
+                if a is not None and b is not None:
+                    self._products += (row, a, b, scale)
+                elif left.__class__ is MonomialTermExpression and b is not None:
+                    factor, variable = left.args
+                    self._add(row, ProductExpression((variable, right)), scale * value(factor))
                 elif is_fixed(left):
                     self._add(row, right, scale * value(left))
                 else:

@@ -40,9 +40,9 @@ class Scip(ModelSolver):
 
         scip = pyscipopt.Model()
         scip.hideOutput(not task.log)
-        variables, symbols = _state(task.model, scip)
+        variables, symbols = _copy_model(task.model, scip)
         if not task.edited:
-            _tighten(task, scip, symbols)
+            _add_cuts(task, scip, symbols)
         scip.attachEventHandlerCallback(
             lambda scip, _: task.report(scip.getSolObjVal(scip.getBestSol())),
             [pyscipopt.SCIP_EVENTTYPE.BESTSOLFOUND],
@@ -76,7 +76,7 @@ class Scip(ModelSolver):
         return Outcome(read_membership(task.model), status, verdict, scip.getNNodes(), bound=proven)
 
 
-def _state(model: Any, scip: Any) -> tuple[list[Any], dict[int, Any]]:
+def _copy_model(model: Any, scip: Any) -> tuple[list[Any], dict[int, Any]]:
     """Copy the model and its start into SCIP. Returns the free variables, and SCIP's by id."""
     import pyomo.environ as pyo
     import pyscipopt
@@ -132,7 +132,7 @@ def _state(model: Any, scip: Any) -> tuple[list[Any], dict[int, Any]]:
     return variables, symbols
 
 
-def _tighten(task: Task, scip: Any, symbols: dict[int, Any]) -> None:
+def _add_cuts(task: Task, scip: Any, symbols: dict[int, Any]) -> None:
     """Add what is true of plain Eq. 18, and shortens the proof."""
     from pyscipopt import quicksum
 

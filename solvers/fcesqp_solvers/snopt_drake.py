@@ -59,7 +59,7 @@ class SnoptDrake(CompiledSolver):
     def _minimise_once(self, asked: Run, task: Task) -> Stop:
         drake = require("pydrake.solvers", "drake")
         program = asked.program
-        stated, bindings = _state(program, drake)
+        stated, bindings = _copy_program(program, drake)
         halted = []
 
         def at_each_point(point: np.ndarray) -> None:
@@ -96,7 +96,7 @@ class SnoptDrake(CompiledSolver):
         return Stop(found.get_x_val(), multipliers, _STATUS.get(info, "error"), message, iterations)
 
 
-def _state(program: Program, drake: Any) -> tuple[Any, list[Any]]:
+def _copy_program(program: Program, drake: Any) -> tuple[Any, list[Any]]:
     """The program in Drake's terms, and the binding of each row."""
     stated = drake.MathematicalProgram()
     x = stated.NewContinuousVariables(program.n_variables)

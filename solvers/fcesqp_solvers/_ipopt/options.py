@@ -4,14 +4,12 @@ from typing import Any
 
 from .._minimise.engine import Run
 
-SAFE = {
-    "option_file_name": "",  # a stray ipopt.opt must not change the answer
-    # QAMD, which expects dense rows. Left to choose, MUMPS calls METIS, and the METIS in CasADi's
-    # wheel is licensed for research only.
-    "mumps_pivot_order": 6,
-}
+# The ordering QAMD expects dense rows. Left to choose, MUMPS calls METIS, and the METIS in
+# CasADi's wheel is licensed for research only.
+NO_METIS = {"mumps_pivot_order": 6}
 _ALWAYS = {
-    **SAFE,
+    **NO_METIS,
+    "option_file_name": "",  # a stray ipopt.opt must not change the answer
     "sb": "yes",  # no banner
     "linear_solver": "mumps",
     "tol": 1e-7,

@@ -12,12 +12,13 @@ from .._program.splits import Splits
 from .engine import Engine, Pace, Run, Stop
 from .warm_start import fit_multipliers
 
-_BARRIER = 2e-5  # at a warm start, whose error grows with the residuals
+# At a warm start the barrier is the larger of these two, as its error grows with the residuals.
+_BARRIER = 2e-5
 _BARRIER_PER_RESIDUAL = 2e-3
 _ASTRAY = 0.02  # a run is given up when this many signs have changed per open residual
 _QUICK_ITERATIONS = 30  # and a quick one also after this many
 _SIGN_TOLERANCE = 1e-7
-_LEAST_SLOPE = 1e-4
+_LEAST_SLOPE = 1e-4  # an exact fit under squared loss still needs a tolerance above 0
 
 
 class Search:
@@ -93,6 +94,7 @@ class Search:
         return replace(stop, x=expand(stop.x), multipliers=multipliers)
 
     def changed(self, x: np.ndarray, guessed: np.ndarray) -> np.ndarray:
+        """Which residuals have left their ``guessed`` sign."""
         return guessed * self.splits.residuals(x) < -_SIGN_TOLERANCE
 
     def is_astray(self, x: np.ndarray, guessed: np.ndarray) -> bool:

@@ -14,7 +14,7 @@ from fcesqp_model.formulation.multipliers import Multipliers
 from fcesqp_model.solving.contract import Availability, Status
 from fcesqp_model.solving.solution import OPTIMALITY_GAP
 
-from .._ipopt.options import SAFE
+from .._ipopt.options import NO_METIS
 from .._signals import killed_at_once
 from .route import Answer, Route, absent, finite_or_none, is_proof, unlicensed
 
@@ -52,7 +52,7 @@ class Current(Route):
             # Presolve loses duals. Any option that needs a file makes Pyomo write its own, and
             # IPOPT then passes over a stray ipopt.opt.
             config.writer_config.linear_presolve = config.writer_config.scale_model = False
-            options = {"mumps_pivot_order": SAFE["mumps_pivot_order"], **options}
+            options = {**NO_METIS, **options}
         with nullcontext() if "executable" in config else killed_at_once():
             results = solver.solve(
                 model,
