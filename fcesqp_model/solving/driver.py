@@ -1,7 +1,9 @@
 """The driver: it makes the starts, keeps the time, runs a back end and picks the best point."""
 
 import warnings
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain, takewhile
 from typing import Any
 
 import numpy as np
@@ -37,8 +39,8 @@ def solve_instance(
         solution = report_run(solver.name, only, only, outcome, {}, [(0.0, only.objective)])
         return _certified(instance, solution), only
 
-    starts = plan_starts(instance, start, settings.n_init, solver.name == "native", rng)
-    runs = _run_all(instance, solver, starts, settings)
+    n_runs, starts = plan_starts(instance, start, settings.n_init, solver.name == "native", rng)
+    runs = _run_all(instance, solver, n_runs, starts, settings)
     best = min(runs, key=lambda run: run[1].rank)
     solution, point = best[0], instance.rotate(best[1])
 
@@ -48,7 +50,7 @@ def solve_instance(
             "look for a log, root or quotient of a value that is fixed or held at 0"
         )
 
-    cut_short = len(runs) < len(starts) or any(run.solver_status == "time_limit" for run, _ in runs)
+    cut_short = len(runs) < n_runs or any(run.solver_status == "time_limit" for run, _ in runs)
     status = (
         "time_limit"
         if cut_short and solution.solver_status == "locally_optimal"
@@ -83,18 +85,18 @@ def _certified(instance: Instance, solution: Solution) -> Solution:
 
 
 def _run_all(
-    instance: Instance, solver: Solver, starts: list[Start], settings: Settings
+    instance: Instance, solver: Solver, n_runs: int, starts: Iterator[Start], settings: Settings
 ) -> list[Run]:
     runs: list[Run] = []
-    with progress_bar(solver.name, len(starts), settings.progress) as bar:
+    in_time = chain([next(starts)], takewhile(lambda _: not is_past(settings.deadline), starts))
+    with progress_bar(solver.name, n_runs, settings.progress) as bar:
 
         def tick(objective: float) -> None:
             bar.set_postfix_str(f"objective {objective:.6g}", refresh=False)
             bar.update(0)
 
         bar.miniters = 0
-        if settings.n_jobs in (None, 1) or len(starts) == 1:
-            in_time = (s for s in starts if s is starts[0] or not is_past(settings.deadline))
+        if settings.n_jobs in (None, 1) or n_runs == 1:
             finished = (run_once(instance, solver, start, settings, tick) for start in in_time)
         else:
             from joblib import Parallel, delayed
@@ -102,7 +104,7 @@ def _run_all(
             # Model solvers hold the interpreter's lock and write to their model: one process each.
             backend = "loky" if isinstance(solver, ModelSolver) else "threading"
             parallel = Parallel(settings.n_jobs, backend=backend, return_as="generator")
-            finished = parallel(delayed(run_once)(instance, solver, s, settings) for s in starts)
+            finished = parallel(delayed(run_once)(instance, solver, s, settings) for s in in_time)
         for run in finished:
             runs.append(run)
             bar.update()

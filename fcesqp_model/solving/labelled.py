@@ -47,7 +47,7 @@ def solve_unheld(instance: Instance, edits: Edits, settings: Settings, start: An
     """Native's solution without ``assigned``, numbered to suit the constraints on it as well."""
     assert instance.restrictions is not None and edits.allowed is not None
     deadline, asked = settings.for_free_solve().deadline, instance.restrictions
-    first = plan_starts(instance, start, 1, False, as_generator(settings.random_state))[0]
+    first = next(plan_starts(instance, start, 1, False, as_generator(settings.random_state))[1])
     membership = first.candidates[0]
     if first.free:
         costs = edits.label_terms[-1:]

@@ -22,6 +22,8 @@ from .starts import Start
 
 _CONVERGENCE_ERROR = 1e-5  # a solver that ends this close above its start has not done worse
 _ROUGH = 1e-3  # native's tolerance for a solution that restrictions will move anyway
+_READING = 1.5e-6  # seconds for IPOPT to read one term of the model
+_FACTORISING = 3e-10  # seconds for one of its steps, over (M·K)³
 _UNPROVED: dict[Status, Status] = {
     "globally_optimal": "locally_optimal",
     "infeasible": "locally_infeasible",
@@ -61,11 +63,12 @@ def run_once(
         multipliers=multipliers,
         restrictions=instance.restrictions,
     )
-    if isinstance(solver, ModelSolver) and not task.out_of_time():
+    latest = _latest_start(instance, solver, task.deadline)
+    if isinstance(solver, ModelSolver) and not is_past(latest):
         with timed(timings, "build"):
-            task = replace(task, model=instance.model_at(first.membership, task.deadline))
+            task = replace(task, model=instance.model_at(first.membership, latest))
     report(first.objective)
-    if task.out_of_time():
+    if is_past(latest):
         stopped = Outcome(first.membership, "time_limit", "no time was left to iterate", 0)
         return report_run(solver.name, first, first, stopped, timings, trace), first
 
@@ -116,6 +119,14 @@ def solve_free(
     native, options = get_solver("native"), {"tol": _ROUGH} if rough else {}
     found = [native.solve(Task(problem, p, deadline, options)).membership for p in candidates]
     return found[0] if is_past(deadline) else min([*candidates, *found], key=problem.objective)
+
+
+def _latest_start(instance: Instance, solver: Solver, deadline: float | None) -> float | None:
+    """When a solver must begin: nothing can interrupt its reading the model or its first step."""
+    if deadline is None or instance.is_compact or not isinstance(solver, ModelSolver):
+        return deadline
+    n, k = instance.problem.n_rows, instance.problem.n_clusters
+    return deadline - _READING * (k + 4) * n**2 / 2 - _FACTORISING * (n * k) ** 3
 
 
 def _prepare(

@@ -32,29 +32,29 @@ class Start(NamedTuple):
 
 def plan_starts(
     instance: Instance, start: Any, n_init: int, is_native: bool, rng: np.random.Generator
-) -> list[Start]:
-    """A start for each run: the user's own, random ones, or by default native's best."""
+) -> tuple[int, Iterator[Start]]:
+    """How many runs there are, and their starts: the user's, random ones, or native's best.
+
+    The later starts are drawn only when they are asked for, so that a time limit covers them.
+    """
     problem, is_edited = instance.problem, bool(instance.edits)
-    if isinstance(start, Start):
-        drawn = (random_start(problem, rng) for _ in range(n_init - 1))
-        return [start, *(Start([membership], settle=start.settle) for membership in drawn)]
     if isinstance(start, str) and start == "random":
-        return [Start([random_start(problem, rng)]) for _ in range(n_init)]
+        return n_init, (Start([random_start(problem, rng)]) for _ in range(n_init))
     if start is not None:
-        given = project_rows(check_start(start, (problem.n_rows, problem.n_clusters)))
-        return plan_starts(instance, Start([given]), n_init, is_native, rng)
+        if not isinstance(start, Start):
+            start = Start([project_rows(check_start(start, (problem.n_rows, problem.n_clusters)))])
+        rest = (Start([random_start(problem, rng)], settle=start.settle) for _ in range(n_init - 1))
+        return n_init, itertools.chain([start], rest)
 
     informed, (n_informed, n_random) = informed_starts(problem, rng), _default_counts(problem)
     first = list(itertools.islice(informed, n_informed))
     first += [random_start(problem, rng) for _ in range(n_random)]
-    later = [next(informed) if i % 2 else random_start(problem, rng) for i in range(n_init - 1)]
+    later = (next(informed) if i % 2 else random_start(problem, rng) for i in range(n_init - 1))
     if is_native and not is_edited:
-        return [Start([membership]) for membership in first + later]
+        return len(first) + n_init - 1, (Start([p]) for p in itertools.chain(first, later))
     # Under edits, a free descent would lead every later start back to the same point.
-    return [
-        Start(first, free=True, settle=is_edited),
-        *(Start([membership], free=not is_edited, settle=is_edited) for membership in later),
-    ]
+    rest = (Start([p], free=not is_edited, settle=is_edited) for p in later)
+    return n_init, itertools.chain([Start(first, free=True, settle=is_edited)], rest)
 
 
 def _default_counts(problem: Problem) -> tuple[int, int]:

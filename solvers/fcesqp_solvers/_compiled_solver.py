@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 import time
 from abc import abstractmethod
+from collections.abc import Callable
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
@@ -51,15 +52,29 @@ class CompiledSolver(ModelSolver):
                 return Outcome(read_membership(model), "infeasible", message, 0)
             if not compiled.variables:
                 return Outcome(read_membership(model), "globally_optimal", "all is fixed", 0)
+            next_step_is_late = _step_clock(task.deadline)
             with interrupt_deferred() as interrupted, np.errstate(all="ignore"):
                 engine = Engine(
                     lambda asked: self.minimise(asked, task),
                     report=lambda objective: task.report(compiled.unit * objective),
-                    must_stop=lambda: interrupted() or task.out_of_time(),
+                    must_stop=lambda: interrupted() or next_step_is_late(),
                 )
                 stop = minimise_model(compiled, task, engine, self.has_paces)
             load_values(compiled.variables, stop.x.tolist())
             return _outcome(compiled, task, stop, seconds)
+
+
+def _step_clock(deadline: float | None) -> Callable[[], bool]:
+    """Asked between steps, it says whether one as long as the longest so far would end too late."""
+    last, longest = time.monotonic(), 0.0
+
+    def is_late() -> bool:
+        nonlocal last, longest
+        now = time.monotonic()
+        last, longest = now, max(longest, now - last)
+        return deadline is not None and now + longest > deadline
+
+    return is_late
 
 
 def _outcome(compiled: Compiled, task: Task, stop: Stop, seconds: float) -> Outcome:

@@ -183,3 +183,14 @@ def test_every_turn_of_a_partition_is_turned_back_to_one_answer(seed, k, has_gue
 def test_a_degenerate_matrix_gets_a_warning_by_every_route(route, paper_ensemble):
     with pytest.warns(fc.FcesqpWarning, match="labels mean nothing.*too small"):
         route(paper_ensemble)
+
+
+def test_starts_that_the_time_limit_leaves_no_room_for_are_never_drawn(noisy_matrix):
+    found = fc.solve_matrix(noisy_matrix(30), 3, solver="native", n_init=10**9, time_limit=0.05)
+    assert found.solver_status == "time_limit"
+
+
+def test_ipopt_is_not_given_a_model_that_it_has_no_time_to_read(noisy_matrix):
+    found = fc.solve_matrix(noisy_matrix(900), 6, solver="ipopt", time_limit=20)
+    assert found.solver_status == "time_limit" and "build" not in found.timings
+    assert found.feasible
