@@ -50,6 +50,7 @@ def sweep(form, variable):
         "one solve (s)": cold[:, 0].mean(),
         "sweep (s)": warm[:, 0].sum(),
         "sweep in solves": warm[:, 0].sum() / cold[:, 0].mean(),
+        "with building": (building + warm[:, 0].sum()) / (building + cold[:, 0].mean()),
         "worst objective": f"{(warm[:, 1] / cold[:, 1]).max() - 1:+.3%}",
     }
 
@@ -71,12 +72,15 @@ def limited_runs():
 
 
 def main():
-    fc.solve_model(fair_model(60, "full", "assigned"), "ipopt")
+    for form in ("full", "compact"):  # compiles the kernels
+        fc.solve_model(fair_model(60, form, "assigned"), "ipopt")
+    members, even = territories.customers(30_000, 0)
+    fc.consensus(members, 8, constraints=[even], n_init=3)
     cases = [("compact", "membership"), ("compact", "assigned"), ("full", "membership")]
     print(markdown(pd.DataFrame([sweep(*case) for case in cases])), end="\n\n", flush=True)
     rows = []
     for name, run in limited_runs():
-        for limit in (1, 4):
+        for limit in (1, 4, 20) if name.startswith("full") else (1, 4):
             found, seconds = timed(partial(run, time_limit=limit, progress=False))
             rows.append((name, limit, seconds, 1.25 * limit + 1, found.status, found.feasible))
     columns = ["job", "time_limit", "wall (s)", "allowed", "status", "feasible"]

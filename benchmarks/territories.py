@@ -64,6 +64,24 @@ def theirs(free, even):
     return np.nan if found.x is None else -found.fun / len(free)
 
 
+def upper_bound(free, even):
+    """A mean membership that no labels which obey can beat, from Lagrange's dual."""
+
+    def dual(prices):
+        priced = free - np.outer(even.values, prices)
+        limits = np.where(prices > 0, even.high, even.low)
+        loads = np.bincount(priced.argmax(axis=1), even.values, K)
+        return (priced.max(axis=1).sum() + prices @ limits) / len(free), (limits - loads) / len(
+            free
+        )
+
+    prices, least = np.zeros(K), np.inf
+    for step in range(1, 500):
+        value, slope = dual(prices)
+        prices, least = prices - 5 * slope / step**0.7, min(least, value)
+    return least
+
+
 def measure(size, seed):
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
         labels, seconds, gigabytes = fresh.submit(ours, size, seed).result()
@@ -79,6 +97,7 @@ def measure(size, seed):
         "speed-up": their_seconds / seconds,
         "mean membership": kept[linear_sum_assignment(kept, maximize=True)].sum(),
         "MILP's": best,
+        "upper bound": upper_bound(free, even),
     }
 
 

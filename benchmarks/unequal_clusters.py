@@ -31,7 +31,7 @@ def jobs():
 
 
 def measure():
-    fc.consensus([np.arange(60) % 3, np.arange(60) % 4], 3, solver="native")  # compiles
+    fc.consensus([np.arange(60) % 3, np.arange(60) % 6], 3, solver="native")  # compiles
     rows = []
     for name, solve, given, more in jobs():
         began = time.process_time()
