@@ -8,6 +8,8 @@ import fcesqp_model as fc
 
 from .common import data_folder, labelled_sets, markdown
 
+EXACT = 1e-9  # a loss per pair below this is rounding, and the ratio 0/0 is left blank
+
 
 def measure(name, features, classes):
     varying = features[:, features.std(axis=0) > 0]
@@ -16,7 +18,8 @@ def measure(name, features, classes):
     for loss in ("absolute", "squared"):
         found = fc.consensus(ensemble, row["K"], solver="native", loss=loss, n_init=5).solution
         began = time.process_time()
-        row[loss] = round(found.bound / found.objective, 3)
+        bound, is_exact = found.bound, found.objective < EXACT * len(classes) ** 2
+        row[loss] = float("nan") if is_exact else round(bound / found.objective, 3)
         row[f"{loss}: CPU ms"] = round(1000 * (time.process_time() - began))
     return row
 
