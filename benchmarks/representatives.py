@@ -18,7 +18,7 @@ BLOBS = {"separated": 2.0, "overlapping": 1.0}
 
 def main():
     rows = []
-    for (name, spread), seed in itertools.product(BLOBS.items(), range(300, 305)):
+    for (name, spread), seed in itertools.product(BLOBS.items(), range(300, 303)):
         members, _ = Blobs(True, seed, spread).ensemble(5000)
         ours, seconds = timed(lambda m=members: fc.consensus(m, N_BLOBS), 3)
         matrix = fc.preprocessing.target_matrix(members, N_BLOBS)
@@ -28,7 +28,7 @@ def main():
         row |= {"all pairs, seconds": all_pairs_seconds}
         row |= {"converged": all(r.status.endswith("optimal") for r in (cold, warm))}
         row["mean residual"] = ours.objective / len(matrix) ** 2
-        row["% above"] = 100 * (ours.objective / min(cold.objective, warm.objective) - 1)
+        row["all pairs, mean residual"] = min(cold.objective, warm.objective) / len(matrix) ** 2
         rows.append(row)
     print(markdown(pd.DataFrame(rows)))
 

@@ -264,6 +264,20 @@ def test_random_members_say_so(route, k, fuzzy):
         ROUTES[route](members, k)
 
 
+DEGENERATE = {
+    "consensus": lambda members: solve(members, 3, target="paper"),
+    "constrained": lambda members: solve(members, 3, target="paper", cannot_link=[(0, 1)]),
+    "matrix": lambda members: fc.solve_matrix(fc.preprocessing.rfco(members), 3, solver="native"),
+    "model": lambda members: fc.build_model(fc.Ensemble(members), 3, target="paper"),
+}
+
+
+@pytest.mark.parametrize("route", DEGENERATE)
+def test_a_degenerate_matrix_says_so(route, paper_ensemble):
+    with pytest.warns(fc.FcesqpWarning, match="labels mean nothing"):
+        DEGENERATE[route](paper_ensemble)
+
+
 @pytest.mark.parametrize(("n", "clusters"), [(30_000, 3), (30_000, 200), (2000, 400)])
 def test_random_members_say_so_at_size(n, clusters):
     rng = np.random.default_rng(0)
