@@ -1,6 +1,7 @@
 """A saved consensus comes back whole, and a file that cannot is refused."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -46,6 +47,23 @@ def test_ids_are_kept(index, tmp_path):
     loaded = fc.load(tmp_path / "fit.npz")
     assert loaded.index.tolist() == index.tolist() and loaded.index.names == index.names
     assert loaded.predict({"a": [1, 0, 9], "b": ["y", None, None]}).tolist() == [1, 0, -1]
+
+
+def test_a_file_of_format_version_1_opens_and_predicts_as_it_did():
+    """The file is never rewritten. It holds the first 26 objects of examples/ensemble.csv."""
+    loaded = fc.load(Path(__file__).parent / "stored/consensus-1.npz")
+    assert loaded.index.tolist() == [f"s{n:02}" for n in range(1, 27)]
+    assert "".join(map(str, loaded.labels)) == "00001000000022222202221111"
+    assert loaded.objective == pytest.approx(1.381658)
+    new = {
+        "kmeans": [2, 0],
+        "ward": ["C", "B"],
+        "dbscan": [2, None],
+        "fcm3": [[0.02, 0.01, 0.96], [0.44, 0.24, 0.32]],
+        "fcm4": [[0.01, 0, 0.99, 0], [0.67, 0.08, 0.1, 0.15]],
+    }
+    then = np.array([[0.002, 0.993, 0.005], [0.402, 0.214, 0.383]])
+    assert loaded.predict_proba(new) == pytest.approx(then, abs=0.005)
 
 
 def test_no_array_needs_pickle(path):
