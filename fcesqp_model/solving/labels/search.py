@@ -116,13 +116,26 @@ def _cheapest_moves(
     for j in range(k):
         objects = np.flatnonzero(labels == j)[:, None]
         if len(objects) > quota and cost.size > 2 * limit:
-            objects = objects[np.argpartition(cost[objects[:, 0]], quota, axis=0)[:quota], 0]
+            own = cost[objects[:, 0]] if growth == 1 else _thinned(cost[objects[:, 0]], growth // 2)
+            objects = objects[np.argpartition(own, quota, axis=0)[:quota], 0]
         offered.append((objects * k + np.arange(k)).ravel())
     moves = np.concatenate(offered)
     if cost.size > 2 * limit:
         moves = moves[np.argsort(flat[moves], kind="stable")[:limit]]
     moves = np.union1d(moves, (named[:, None] * k + np.arange(k)).ravel())
     return moves[np.isfinite(flat[moves])]
+
+
+def _thinned(cost: np.ndarray, most: int) -> np.ndarray:
+    """``cost`` with all but ``most`` of each column's equal entries put last.
+
+    Equal costs come from interchangeable objects, and more of the same would mend nothing new.
+    """
+    order = np.argsort(cost, axis=0, kind="stable")
+    ranked = np.take_along_axis(cost, order, axis=0)
+    ranked[most:][ranked[most:] == ranked[:-most]] = np.inf
+    np.put_along_axis(thinned := np.empty_like(cost), order, ranked, axis=0)
+    return thinned
 
 
 def _choose_moves(
