@@ -23,7 +23,8 @@ _GRACE_SECONDS = 0.5  # with one that has run out
 _FEW_OBJECTS = 30  # a row with no more terms gets no price: all its objects are left to HiGHS
 _MOVES = 30  # per cluster, at first
 _MOST_MOVES = 200_000
-_NODES = 200
+_NODES = 200  # of HiGHS's search tree, at first
+_MOST_GROWTH = 10**6
 
 
 class Labelling(NamedTuple):
@@ -61,20 +62,19 @@ def best_labels(
     cost = relaxed.priced[objects, labels][:, None] - relaxed.priced
     cost[objects, labels] = np.inf
     named = np.unique(rows.linear[~is_wide].indices // k)
-    n_moves, growth = np.isfinite(cost).sum(), 1
+    n_moves, widest, growth = np.isfinite(cost).sum(), max(_MOST_MOVES // (_MOVES * k), 1), 1
     while True:
-        moves = _cheapest_moves(cost, labels, named, growth)
-        is_all = len(moves) == n_moves
-        is_last = is_all or _MOVES * k * growth * 4 > _MOST_MOVES
-        nodes = None if is_last else _NODES * growth
-        found = _choose_moves(score, rows, labels, moves, free - kept, deadline, nodes)
-        if found.verdict == "found" or (found.verdict == "infeasible" and is_all):
+        # A limit on nodes keeps HiGHS from spending all the time on proving good labels the best.
+        moves = _cheapest_moves(cost, labels, named, min(growth, widest))
+        found = _choose_moves(score, rows, labels, moves, free - kept, deadline, _NODES * growth)
+        is_exhausted = found.verdict == "infeasible"
+        if found.verdict == "found" or (is_exhausted and len(moves) == n_moves):
             return found
         if growth == 1 and not obeys:
             few = np.union1d(named, heavy_objects(rows, k))
             if _cannot_be_placed(few, rows, allowed, labels, deadline):
                 return Labelling(labels, "infeasible")
-        if obeys or is_last or is_past(deadline):
+        if obeys or is_past(deadline) or growth > (widest - 1 if is_exhausted else _MOST_GROWTH):
             return Labelling(labels, "found" if obeys else "not found")
         growth *= 4
 
@@ -145,7 +145,7 @@ def _choose_moves(
     moves: np.ndarray,
     lost: float,
     deadline: float,
-    nodes: int | None,
+    nodes: int,
 ) -> Labelling:
     """The best labels within these ``moves`` of ``labels``, which have already ``lost`` so much."""
     from scipy.optimize import Bounds, LinearConstraint, milp
