@@ -3,6 +3,7 @@
 python -m benchmarks.limits_and_sweeps
 """
 
+import gc
 from functools import partial
 
 import numpy as np
@@ -80,6 +81,7 @@ def main():
     print(markdown(pd.DataFrame([sweep(*case) for case in cases])), end="\n\n", flush=True)
     rows = []
     for name, run in limited_runs():
+        gc.collect()  # freeing an earlier job's full model takes seconds
         for limit in (1, 4, 20) if name.startswith("full") else (1, 4):
             found, seconds = timed(partial(run, time_limit=limit, progress=False))
             rows.append((name, limit, seconds, 1.25 * limit + 1, found.status, found.feasible))
