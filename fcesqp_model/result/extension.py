@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .._numerics.jit import kernel, serial_blas
+from .._numerics.quantisation import cell_means, cut_cells
 from ..ensemble.blocks import LocalBlocks, Members
 from ..ensemble.rows import chunks, distinct, placed_by_any, take
 from ..preprocessing.target import Target
@@ -26,6 +27,7 @@ _WIDTHS = {
 _LEAST_LOSS, _EXACT = 1e-4, 1e-9  # mean losses: the floor under the widths, and a perfect fit
 _FAR, _LEAST_FAR = 3, 0.01  # a move of this many times the mean loss, and in membership
 _TILE = 256
+_HELD_REPRESENTATIVES = 192
 
 
 @dataclass(frozen=True)
@@ -98,21 +100,31 @@ class Extension:
         membership[~placed_by_any(members)] = 0
         return membership
 
+    def _held_rows(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The anchors' memberships, rows of B and weights.
+
+        Representatives come with many objects, each of which takes time in proportion to their
+        number, so the most alike are merged further.
+        """
+        membership, factor, counts = self.membership, self.anchors.factor, self.anchors.counts
+        if self.anchors.cells is None:
+            return membership, factor, counts
+        limit = max(_HELD_REPRESENTATIVES, 4 * membership.shape[1])
+        cells = cut_cells(factor, counts, membership.argmax(axis=1), limit)
+        mean, weights = cell_means(cells, counts)
+        return mean @ membership, mean @ factor, weights
+
     def _fit(self, transformed: Members) -> np.ndarray:
         if self.target.is_pooled and self.residual < _EXACT:
             # R = V Vᵀ and the anchors fit it, so a new object's vote fits it too.
             return project_rows(self.target.vote(transformed) @ self.from_votes)
-        n, k = self.membership.shape
-        shares = self.anchors.counts / self.anchors.counts.sum()
-        anchors = aligned_zeros(*to_columns(self.membership).shape)
+        membership, rows_of_b, counts = self._held_rows()
+        (n, k), shares = membership.shape, counts / counts.sum()
+        anchors = aligned_zeros(*to_columns(membership).shape)
         weights = aligned_zeros(1, anchors.shape[1])[0]
-        factor = np.zeros((self.anchors.factor.shape[1], len(weights)), np.float32)
-        anchors[:k, :n], weights[:n], factor[:, :n] = (
-            self.membership.T,
-            shares,
-            self.anchors.factor.T,
-        )
-        reach = _reach(self.membership, shares)
+        factor = np.zeros((rows_of_b.shape[1], len(weights)), np.float32)
+        anchors[:k, :n], weights[:n], factor[:, :n] = membership.T, shares, rows_of_b.T
+        reach = _reach(membership, shares)
         quick, thorough = (
             max(self.residual, _LEAST_LOSS) * widths for widths in _WIDTHS[self.loss]
         )
