@@ -126,6 +126,17 @@ def test_the_answer_is_the_optimum_of_eq_18_that_is_reported(seed, digits):
     assert again.objective >= 0.995 * result.objective - 1e-6
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_finer_members_back_the_majority_that_they_refine(seed):
+    rng = np.random.default_rng(seed)
+    k = rng.integers(2, 7)
+    labels = partition(rng, 120, k)
+    finer = np.where((labels == 0) & (rng.random(120) < 0.5), k, labels)
+    result = solve([soften(rng, labels, 1) for _ in range(6)] + [finer] * rng.integers(1, 3), k)
+    assert ari(labels, result.labels) == 1 and "pooled" not in result.summary()
+    assert result.membership.max(axis=1).min() > 0.97
+
+
 def test_only_a_majority_at_risk_is_pooled_and_its_dissent_still_shows():
     labels = np.repeat([0, 1, 2], [100, 100, 3])
     other = np.where(labels == 0, 2 * (np.arange(203) % 2), 1)

@@ -1,4 +1,4 @@
-"""Giving the members with K clusters one numbering. It decides the vote, and leaves R as it is."""
+"""Giving the members with K clusters one numbering. It decides the vote."""
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -21,7 +21,8 @@ def renumber_members(
     """`Mapping.codes` for the members of the panel whose K clusters are listed ``in_use``.
 
     In turns, each is matched to the vote by the Hungarian method, and the vote is counted again.
-    The ``guide`` of each row votes for the other members. The heaviest of all starts.
+    The ``guide`` of each row votes for the other members. The guide starts, or if these members
+    outweigh it, the heaviest of them in the guide's numbering.
     """
     if not in_use:
         return {}
@@ -39,9 +40,13 @@ def renumber_members(
         members.append(Member("", values, tuple(range(k))))
     side_by_side: np.ndarray | csr_array = stack(members, np.ones(len(members)))
 
-    rest = 0 if guide is None else (1 - weights[kept].sum()) * guide[panel.row_of]
-    heaviest = weights[kept].argmax()
-    vote = members[heaviest].membership if weights[kept].sum() > 0.5 else rest
+    by_guide = np.zeros((1, k)) if guide is None else guide[panel.row_of]
+    rest = max(1 - weights[kept].sum(), 0) * by_guide
+    vote = members[weights[kept].argmax()].membership
+    if guide is not None:
+        overlap = np.round(by_guide.T @ (sample.counts[:, None] * vote) / sample.n_placed, 12)
+        like_guide = vote[:, linear_sum_assignment(overlap, maximize=True)[1]]
+        vote = like_guide if weights[kept].sum() > 0.5 else rest
     matches: list[np.ndarray] = []
     for _ in range(_ROUNDS):
         overlaps = (side_by_side.T @ (sample.counts[:, None] * vote)).reshape(-1, k, k)
@@ -51,9 +56,7 @@ def renumber_members(
         if np.array_equal(before, matches):
             break
         moves = np.eye(k)[np.concatenate(matches)] * np.repeat(weights[kept], k)[:, None]
-        vote = side_by_side @ moves
-        if guide is not None:
-            vote = vote + rest
+        vote = side_by_side @ moves + rest
     return {
         b: _codes(sample.members[panel.chosen[b]], order[np.argsort(match)])
         for b, order, match in zip(kept, orders, matches, strict=True)
