@@ -43,7 +43,7 @@ def test_cluster_gives_the_estimators_result_under_the_files_ids(run):
     ("option", "columns", "message"),
     [
         ("--classes kind", {"kind": IRIS.target}, "Against the true classes"),
-        ("--ignore kind --ignore note", {"kind": IRIS.target, "note": "x"}, "Features"),
+        ("--ignore kind --ignore no*", {"kind": IRIS.target, "note": "x"}, "Features"),
         ("", {"class": IRIS.target}, "left out column 'class'"),
         ("", {"species": IRIS.target_names[IRIS.target]}, "left out column 'species'"),
     ],
