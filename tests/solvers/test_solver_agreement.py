@@ -90,7 +90,7 @@ def test_the_solvers_command_lists_every_back_end(capsys):
 
 def test_the_model_command_prints_and_exports(members, tmp_path, capsys):
     assert main(["model", members, "-k", "2", "--must-link", "a,d"]) == 0
-    assert "must_link[1]: membership[0,0] - membership[3,0] == 0" in capsys.readouterr().out
+    assert "must_link[1]: membership[3,0] == membership[0,0]" in capsys.readouterr().out
     assert main(["model", members, "-k", "2", "-o", str(tmp_path / "m.nl")]) == 0
     assert "membership[5,1]" in (tmp_path / "m.col").read_text()
     assert main(["model", members, "-k", "2", "-o", str(tmp_path / "m.doc")]) == 2
