@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -144,7 +145,7 @@ def check_totals(
     sizes = {"min_size": min_size, "max_size": max_size}
     sizes = {name: limit for name, limit in sizes.items() if limit is not None}
     for name, limit in sizes.items():
-        for count in limit if pd.api.types.is_list_like(limit) else [limit]:
+        for count in _by_cluster(limit, k, name):
             check_count(0 if count is None else count, name, 0)
     low, high = _limit(min_size, k, -np.inf, "min_size"), _limit(max_size, k, np.inf, "max_size")
     low[low == 0] = -np.inf
@@ -183,8 +184,19 @@ def _values(values: Any, index: pd.Index, placed: np.ndarray, title: str) -> np.
     return numbers
 
 
+def _by_cluster(limit: Any, k: int, name: str) -> list[Any]:
+    """The limits in the clusters' order. A dict or a Series may give them by cluster number."""
+    is_numbered = isinstance(limit, pd.Series) and pd.api.types.is_numeric_dtype(limit.index)
+    if not (is_numbered or isinstance(limit, Mapping)):
+        return list(limit) if np.ndim(limit) else [limit] * k
+    given = dict(limit.items())
+    if len(given) < len(limit) or not given.keys() <= set(range(k)):
+        raise InputError(f"{name} must name clusters by the numbers 0 to {k - 1}, each once")
+    return [given.get(j) for j in range(k)]
+
+
 def _limit(limit: Any, k: int, absent: float, name: str) -> np.ndarray:
-    listed = list(limit) if np.ndim(limit) else [limit] * k
+    listed = _by_cluster(limit, k, name)
     try:
         limits = np.array([absent if value is None else value for value in listed], np.float64)
     except (TypeError, ValueError):

@@ -251,3 +251,12 @@ def test_a_known_membership_that_alone_breaks_a_capacity_is_named():
     heavy = fc.Capacity([100, 0, 0, 0], high=[100, 10])
     with pytest.raises(fc.InputError, match="no memberships obey Capacity together with known"):
         fc.consensus([[0, 0, 1, 1]] * 2, 2, known={0: [0.6, 0.4]}, constraints=[heavy])
+
+
+@pytest.mark.parametrize("kind", [dict, pd.Series])
+def test_limits_that_are_keyed_by_cluster_may_come_in_any_order(kind):
+    load = fc.Capacity(np.full(40, 2), high=kind({1: 20, 0: 70}))
+    assert fc.consensus(HALVES, 2, constraints=[load]).sizes.tolist() == [30, 10]
+    assert fc.consensus(HALVES, 2, max_size=kind({1: 5})).sizes.tolist() == [35, 5]
+    with pytest.raises(fc.InputError, match="by the numbers 0 to 1"):
+        fc.consensus(HALVES, 2, max_size=kind({2: 30, 1: 30}))
