@@ -33,6 +33,11 @@ class Multipliers:
         """From (constraint, multiplier) pairs and (variable, multiplier) pairs."""
         return cls(_by_component(constraints), _by_component(bounds))
 
+    def times(self, factor: float) -> Multipliers:
+        """Those for ``factor`` times the objective."""
+        kinds = self.constraints, self.bounds
+        return Multipliers(*({name: factor * v for name, v in kind.items()} for kind in kinds))
+
     def of_row_sums(self, n_rows: int) -> np.ndarray:
         """That of each object's row sum; NaN if the model has not kept one for each."""
         duals = self.constraints.get("row_sum")

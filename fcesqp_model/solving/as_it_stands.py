@@ -75,6 +75,8 @@ def solve_as_it_stands(model: Any, settings: Settings, start: Any) -> Solution:
     violations = edits.broken_by(solution.labels)
     solution = replace(solution, index=as_built(model).index, violations=violations)
     multipliers = point.multipliers or Multipliers()
+    added = {n: v for n, v in multipliers.constraints.items() if edits.changes.get(n) == "added"}
+    solution = replace(solution, multipliers=added) if edits.beyond else solution
     model._last_solve = LastSolve(solution, multipliers, unheld, problem.matrix)
     return solution
 

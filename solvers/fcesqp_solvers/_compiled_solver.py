@@ -41,11 +41,13 @@ class CompiledSolver(ModelSolver):
 
         from ._minimise.strategy import minimise_model
         from ._program.compiler import compile_model
+        from ._scaling import objective_unit
 
         model = task.model
         with _LOCK, collector_paused():
             began = time.perf_counter()
-            compiled = compile_model(model, self.name, self.beyond_quadratic, task.problem)
+            unit = objective_unit(task)
+            compiled = compile_model(model, self.name, self.beyond_quadratic, task.problem, unit)
             seconds = time.perf_counter() - began
             if compiled.impossible:
                 message = f"no values can satisfy {compiled.impossible[0]}"

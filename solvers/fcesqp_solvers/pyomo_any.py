@@ -55,14 +55,16 @@ class PyomoSolver(ModelSolver):
             refuse_integers,
             refuse_non_algebraic,
         )
+        from ._scaling import objective_magnified
 
         model = task.model
         refuse_non_algebraic(model, self.name, takes_sos=self.takes_integers)
         if not self.takes_integers:
             refuse_integers(model_variables(model), self.name)
             refuse_functions(model, self.name, SMOOTH_FUNCTIONS | _compiled_functions(model))
-        found = self.run(model, plain_options(task.options), task.log, task.seconds_left())
-        status, multipliers = found.status, found.multipliers
+        with objective_magnified(task) as unit:
+            found = self.run(model, plain_options(task.options), task.log, task.seconds_left())
+        status, multipliers = found.status, found.multipliers and found.multipliers.times(unit)
         if status == "iteration_limit" and (task.out_of_time() or "time" in found.message.lower()):
             status = "time_limit"  # AMPL's protocol has one code for all limits
         has_duals = multipliers is not None and multipliers.constraints
@@ -72,7 +74,7 @@ class PyomoSolver(ModelSolver):
             found.message,
             found.iterations,
             multipliers.of_row_sums(task.problem.n_rows) if multipliers and has_duals else None,
-            found.bound,
+            found.bound and unit * found.bound,
             multipliers=multipliers,
         )
 

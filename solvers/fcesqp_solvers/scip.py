@@ -38,13 +38,16 @@ class Scip(ModelSolver):
 
         from fcesqp_model.formulation.state import load_values, read_membership
 
+        from ._scaling import objective_magnified
+
         scip = pyscipopt.Model()
         scip.hideOutput(not task.log)
-        variables, symbols = _copy_model(task.model, scip)
+        with objective_magnified(task) as unit:
+            variables, symbols = _copy_model(task.model, scip)
         if not task.edited:
             _add_cuts(task, scip, symbols)
         scip.attachEventHandlerCallback(
-            lambda scip, _: task.report(scip.getSolObjVal(scip.getBestSol())),
+            lambda scip, _: task.report(unit * scip.getSolObjVal(scip.getBestSol())),
             [pyscipopt.SCIP_EVENTTYPE.BESTSOLFOUND],
         )
         seconds = task.seconds_left()
@@ -72,7 +75,7 @@ class Scip(ModelSolver):
             load_values(variables, [scip.getSolVal(best, symbol) for symbol in symbols.values()])
             if is_proof(scip.getPrimalbound(), bound):
                 status = "globally_optimal"
-        proven = bound if abs(bound) < scip.infinity() else None
+        proven = unit * bound if abs(bound) < scip.infinity() else None
         return Outcome(read_membership(task.model), status, verdict, scip.getNNodes(), bound=proven)
 
 
@@ -143,7 +146,7 @@ def _add_cuts(task: Task, scip: Any, symbols: dict[int, Any]) -> None:
     for smaller, larger in itertools.pairwise(ranked):
         scip.addCons(smaller <= larger)
     # The cluster sizes Pᵀw sum to Σw, so their squares, wᵀ P Pᵀ w, sum to at least (Σw)²/K.
-    w = problem.weights
+    w = problem.weights / problem.weights.mean()
     residuals = quicksum(
         (1 if a == b else 2)
         * float(w[a] * w[b])

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pyomo.environ as pyo
-from pyomo.core.expr import EqualityExpression
+from pyomo.core.expr import EqualityExpression, is_potentially_variable
 
 from fcesqp_model.errors import SolverError
 from fcesqp_model.formulation.checks import model_variables
@@ -46,12 +46,15 @@ class Compiled:
 
 
 def compile_model(
-    model: pyo.ConcreteModel, solver: str, beyond_quadratic: bool, problem: Problem | None = None
+    model: pyo.ConcreteModel,
+    solver: str,
+    beyond_quadratic: bool,
+    problem: Problem | None = None,
+    unit: float = 1.0,
 ) -> Compiled:
     """Compile for a continuous solver; ``solver`` is its name in refusals.
 
-    If the model states ``problem``, its objective is divided by the squared mean weight, so that
-    tolerances mean the same under any weights.
+    ``problem`` is the one that the model states, if any. The objective is divided by ``unit``.
     """
     refuse_non_algebraic(model, solver)
     variables = [v for v in model_variables(model) if not v.fixed]
@@ -63,7 +66,7 @@ def compile_model(
         terms.add_row((loss, -1.0))
         rows.append(objective)
         limits += (0.0, 0.0)
-    unit = int(objective.sense) * (1.0 if problem is None else float(problem.weights.mean()) ** 2)
+    unit *= int(objective.sense)
     terms.add_row((objective.expr, 1 / unit))
     rows.append(objective)
 
@@ -118,7 +121,10 @@ def _read_constraints(
             continue
         for constraint in (part for part in component.values() if part.active):
             relation = constraint.expr
-            if relation.__class__ is EqualityExpression:  # spares Pyomo building left − right
+            # This spares Pyomo building left − right. A constant on the left is the limit, though,
+            # and the multiplier's sign follows from that.
+            is_equation = relation.__class__ is EqualityExpression
+            if is_equation and is_potentially_variable(relation.args[0]):
                 left, right = relation.args
                 varies, low, high = terms.add_row((left, 1.0), (right, -1.0)), 0.0, 0.0
             else:

@@ -81,8 +81,9 @@ def read_results(results: Any, log: str) -> Answer:
     multipliers = None
     if status == "locally_optimal" and bound is None:  # branch and bound has no multipliers
         multipliers = Multipliers.of(_pairs(loader.get_duals), _pairs(loader.get_reduced_costs))
-    elif status == "locally_optimal" and is_proof(results.incumbent_objective, bound):
-        status = "globally_optimal"
+    elif status == "locally_optimal":  # a search that ends at a wider gap has met a user's limit
+        is_proved = is_proof(results.incumbent_objective, bound)
+        status = "globally_optimal" if is_proved else "iteration_limit"
     iterations = getattr(results.extra_info, "iteration_count", None)
     return Answer(status, message, True, iterations, bound, multipliers)
 
