@@ -109,6 +109,27 @@ def test_a_profile_worked_by_hand():
             plot_profile(bad)
 
 
+class Boastful(fc.Solver):
+    name = "boastful"
+
+    def solve(self, task):
+        return fc.Outcome(task.start, "globally_optimal")
+
+
+@pytest.mark.filterwarnings("ignore::fcesqp_model.FcesqpWarning")
+def test_a_proof_that_another_run_beats_is_an_error():
+    runs = fc.solver_study({"a": (MEMBERS, 3)}, ["native", Boastful()], n_seeds=1)
+    assert runs.status[0].endswith("optimal") and runs.status[1] == "error"
+    assert "another run reached" in runs.message[1] and np.isnan(runs.bound[1])
+
+
+@pytest.mark.filterwarnings("ignore::fcesqp_model.FcesqpWarning")
+def test_a_profile_of_joined_studies_judges_by_the_best_of_all():
+    apart = [fc.solver_study({"a": (MEMBERS, 3)}, [s], n_seeds=1) for s in ("native", Boastful())]
+    profile = performance_profile(pd.concat(apart))
+    assert profile.to_dict("list") == {"native": [1], "boastful": [0]}
+
+
 @pytest.fixture
 def compare(tmp_path, monkeypatch, capsys, noisy_matrix):
     monkeypatch.chdir(tmp_path)

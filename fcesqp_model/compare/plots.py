@@ -10,12 +10,12 @@ import pandas as pd
 
 from .._support.arguments import check_choice
 from ..errors import InputError
+from .runs import NO_LOSS, relative_gap
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _COSTS = {"wall_seconds": "wall time", "cpu_seconds": "CPU time", "iterations": "iterations"}
-_NO_LOSS = 1e-6  # per pair of objects; a relative gap says nothing when the best fit is exact
 
 
 def performance_profile(
@@ -27,7 +27,7 @@ def performance_profile(
     that some solver has no row for, as after an interruption, are left out.
 
     Args:
-        runs: Rows from `solver_study`.
+        runs: Rows from `solver_study`, or from several studies joined.
         cost: ``"wall_seconds"``, ``"cpu_seconds"`` or ``"iterations"``.
         tolerance: A run solves its problem if its ``gap_to_best`` is at most this.
 
@@ -46,8 +46,11 @@ def performance_profile(
             "a profile needs one row per instance, seed and solver: rename the repeats"
         )
 
-    is_exact = runs["objective"] <= _NO_LOSS * runs["n_objects"] ** 2
-    is_solved = (runs["gap_to_best"] <= tolerance) | is_exact
+    is_exact = runs["objective"] <= NO_LOSS * runs["n_objects"] ** 2
+    # Rows from several studies each have the gap to their own study's best.
+    best = runs.groupby("instance", sort=False)["objective"].transform("min")
+    gap = np.maximum(runs["gap_to_best"], relative_gap(runs["objective"], best))
+    is_solved = (gap <= tolerance) | is_exact
     least = 1 if cost == "iterations" else 1e-6  # a cost of 0 would have no ratio
     spent = runs[cost].clip(lower=least).where(is_solved).fillna(np.inf)
     costs = runs.assign(spent=spent).pivot(index=keys[:2], columns="solver", values="spent")

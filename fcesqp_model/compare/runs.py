@@ -16,6 +16,7 @@ from ..solving.instance import Instance
 from ..solving.proof.pairs import Pairs
 from ..solving.proof.stationarity import stationarity
 from ..solving.settings import Settings
+from ..solving.solution import OPTIMALITY_GAP
 from .instances import StudyInstance
 
 _COLUMNS = (
@@ -24,6 +25,7 @@ _COLUMNS = (
     "violation label_agreement coassociation_difference message"
 )
 COLUMNS = _COLUMNS.split()
+NO_LOSS = 1e-6  # per pair of objects; a relative gap says nothing when the best fit is exact
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,16 +85,30 @@ def rows_of(runs: list[Run]) -> list[dict[str, Any]]:
     least, best = min(answers, key=lambda answer: answer[0])
     fitted = Problem(best @ best.T, best.shape[1], np.full(len(best), 1 / len(best)))
 
-    def against_best(run: Run) -> dict[str, float]:
+    def against_best(run: Run) -> dict[str, Any]:
         if run.membership is None:
             return {}
-        return {
-            "gap_to_best": (run.row["objective"] - least) / max(least, 1e-6),
+        return _refutation(run.row, least) | {
+            "gap_to_best": relative_gap(run.row["objective"], least),
             "label_agreement": adjusted_rand(best.argmax(axis=1), run.membership.argmax(axis=1)),
             "coassociation_difference": fitted.objective(run.membership),
         }
 
     return [run.row | against_best(run) for run in runs]
+
+
+def relative_gap(objective: Any, best: Any) -> Any:
+    """The share by which ``objective`` exceeds ``best``, for numbers or columns."""
+    return (objective - best) / np.maximum(best, 1e-6)
+
+
+def _refutation(row: dict[str, Any], least: float) -> dict[str, Any]:
+    """What to change in a row whose solver claims a bound or an optimum that another run beats."""
+    claimed = row["objective"] if row["status"] == "globally_optimal" else row["bound"]
+    if claimed * (1 - OPTIMALITY_GAP) <= least + NO_LOSS * row["n_objects"] ** 2:
+        return {}
+    message = f"it claimed that nothing is below {claimed:.6g}, but another run reached {least:.6g}"
+    return {"status": "error", "message": message, "bound": np.nan, "gap_to_bound": np.nan}
 
 
 def _cpu_seconds() -> float:
