@@ -12,6 +12,10 @@ class InputError(FcesqpError, ValueError):
     """The data or an argument is malformed, or past a stated limit."""
 
 
+class ConstraintError(InputError):
+    """The side constraints cannot hold with this number of clusters."""
+
+
 class SolverError(FcesqpError, RuntimeError):
     """A solver is unknown or unusable, cannot take the model, or failed."""
 

@@ -16,8 +16,10 @@ from .ensemble import Ensemble, as_ensemble
 from .ensemble.blocks import Blocks, LocalBlocks, is_dask
 from .ensemble.rows import placed_by_any, take
 from .ensemble.tendency import NO_CLUSTERS
-from .errors import InputError
+from .errors import ConstraintError, InputError
 from .formulation.constraints import SideConstraints
+from .formulation.fitting import first_that_fits
+from .formulation.links import reusable
 from .formulation.source import ensemble_problem
 from .formulation.totals import Capacity, Share
 from .preprocessing.choose_k import choose_k
@@ -79,6 +81,7 @@ def consensus(
     )
     asked = {"must_link": must_link, "cannot_link": cannot_link, "known": known}
     asked |= {"min_size": min_size, "max_size": max_size, "constraints": constraints}
+    asked = reusable(asked)
     if is_dask(ensemble):
         from .distributed import DaskEnsemble, DistributedConsensus
 
@@ -91,9 +94,10 @@ def consensus(
 
     ensemble = as_ensemble(ensemble) if weights is None else Ensemble(ensemble, weights=weights)
     one_cloud = isinstance(n_clusters, str) and n_clusters == "auto" and ensemble.is_one_cloud()
+    blocks, notes = LocalBlocks(ensemble.members, progress), []
     if one_cloud:
-        n_clusters = 1
-    blocks = LocalBlocks(ensemble.members, progress)
+        constraints_at = partial(_side_constraints, blocks, ensemble.index, asked=asked)
+        n_clusters, notes = first_that_fits([1], blocks.n_objects, constraints_at)
     fit, found = solve_blocks(
         blocks,
         n_clusters,
@@ -107,7 +111,7 @@ def consensus(
         _summary,
     )
     if one_cloud:
-        fit = replace(fit, notes=[NO_CLUSTERS, *fit.notes])
+        fit = replace(fit, notes=[NO_CLUSTERS, *notes, *fit.notes])
     # A mode's own consensus is the same job on fewer members.
     job: dict[str, Any] = {"target": target, "loss": loss, "progress": False, **asked}
     refit = partial(consensus, n_clusters=fit.n_clusters, solver="native", **job)
@@ -152,9 +156,14 @@ def solve_blocks(
     with timed(timings, "preprocess"):
         sample = draw_sample(blocks) if summary is None else summary.sample
         k, k_scores = choose_k(sample, n_clusters, weights, blocks.n_objects)
+        constraints_at = partial(_side_constraints, blocks, index, asked=asked or {})
+        notes: list[str] = []
+        if k_scores is not None:
+            ranked = k_scores.sort_values(ascending=False, kind="stable").index.tolist()
+            k, notes = first_that_fits(ranked, blocks.n_objects, constraints_at)
         if isinstance(blocks, LocalBlocks):
             check_limit(blocks.n_objects * k, MAX_MEMBERSHIPS, "memberships", "use Dask")
-        side = _side_constraints(blocks, index, k, asked or {})
+        side = constraints_at(k)
         limits = row_limits(settings.solver, k)
         summary = summary or EnsembleSummary.of(sample, weights, k)
         target, rows, problem = ensemble_problem(blocks, summary, k, kind, loss, limits)
@@ -167,7 +176,14 @@ def solve_blocks(
         found = number_clusters(blocks, sample, extension)
     solution, route = solution.reordered(found.order), rows.route
     if side is not None and isinstance(blocks, LocalBlocks):
-        solution, found, route = impose(side, blocks, sample, extension, solution, found, settings)
+        try:
+            solution, found, route = impose(
+                side, blocks, sample, extension, solution, found, settings
+            )
+        except ConstraintError as error:
+            if k_scores is None:
+                raise
+            raise ConstraintError(f"at the automatic K = {k}, {error}; another K may do") from None
     extending = timings.pop("extend")
     timings |= solution.timings | {"extend": extending}
 
@@ -187,7 +203,7 @@ def solve_blocks(
         k_scores=k_scores,
         solution=solution,
         timings=timings,
-        notes=[*target.notes, *solution.notes, *empty_notes(found.sizes)],
+        notes=[*notes, *target.notes, *solution.notes, *empty_notes(found.sizes)],
         violations=list(solution.violations),
         _extension=extension.reordered(found.order),
         _keeps_numbers=side is not None and side.pins_clusters,

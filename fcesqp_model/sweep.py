@@ -11,7 +11,8 @@ from ._support.progress import progress_bar
 from .ensemble import Ensemble, as_ensemble
 from .ensemble.blocks import LocalBlocks, is_dask
 from .ensemble.tendency import NO_CLUSTERS
-from .errors import InputError
+from .errors import ConstraintError, InputError
+from .formulation.links import reusable
 from .pipeline import consensus
 from .preprocessing.choose_k import score_cluster_counts
 from .preprocessing.sample import draw_sample
@@ -46,20 +47,33 @@ def consensus_range(
     )
 
     results: dict[int, Consensus] = {}
-    previous = None
+    previous, options, left_out = None, reusable(options), {}
     with progress_bar("K", len(counts), options.get("progress", True)) as bar:
         for k, members in ensembles.items():
-            result = consensus(members, k, _summary=None if own_runs else summary, **options)
-            results[k] = previous = result if previous is None else result.numbered_like(previous)
+            try:
+                result = consensus(members, k, _summary=None if own_runs else summary, **options)
+            except ConstraintError as error:
+                left_out[k] = error
+            else:
+                results[k] = previous = (
+                    result if previous is None else result.numbered_like(previous)
+                )
             bar.update()
+    if not results:
+        raise ConstraintError(
+            f"no K suits the constraints: at K = {counts[0]}, {left_out[counts[0]]}"
+        )
+    notes = [f"K = {k} is left out: {error}." for k, error in left_out.items()]
 
-    scores = pd.Series(np.nan, pd.Index(counts, name="K"), name="score")
+    scores = pd.Series(np.nan, pd.Index(list(results), name="K"), name="score")
     if ensemble.is_one_cloud():
-        return ConsensusRange(results, scores, [NO_CLUSTERS])
+        return ConsensusRange(results, scores, [*notes, NO_CLUSTERS])
     try:
-        return ConsensusRange(results, score_cluster_counts(summary).reindex(scores.index), [])
+        return ConsensusRange(results, score_cluster_counts(summary).reindex(scores.index), notes)
     except InputError:
-        return ConsensusRange(results, scores, [f"No number of clusters is supported: {CHANCE}."])
+        return ConsensusRange(
+            results, scores, [*notes, f"No number of clusters is supported: {CHANCE}."]
+        )
 
 
 def _check_counts(n_clusters: Any, n_objects: int) -> list[int]:

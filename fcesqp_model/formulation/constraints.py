@@ -6,14 +6,14 @@ import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from ..errors import InputError
-from .links import check_pairs, joined_groups, known_row, locate
+from .links import check_pairs, joined_groups, known_row, locate, refuse
 from .restrictions import LEAD, Restrictions
 from .rows import Products, Rows, column_sums
 from .totals import Total, check_totals
@@ -65,7 +65,7 @@ class SideConstraints:
             for name, value in ({} if known is None else known).items()
         }
         must = check_pairs(index, must_link, "must_link")
-        cannot = check_pairs(index, cannot_link, "cannot_link")
+        cannot = check_pairs(index, cannot_link, "cannot_link", n_clusters)
         totals = check_totals(index, placed, n_clusters, min_size, max_size, constraints)
         if not (fixed or must or cannot or totals):
             return None
@@ -210,11 +210,6 @@ class SideConstraints:
                 refuse(f"{pair}, yet their known memberships overlap")
             if any(i in fixed and fixed[i].min() > _most_overlap(k) for i in (a, b)):
                 refuse(f"{pair}, yet one's known membership overlaps every cluster")
-
-
-def refuse(cause: str) -> NoReturn:
-    """Say that the request has been proved impossible."""
-    raise InputError(f"the constraints are infeasible: {cause}")
 
 
 def _most_overlap(k: int) -> float:

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from .._support.arguments import by_object, check_count
-from ..errors import InputError
+from ..errors import ConstraintError, InputError
 from .rows import Rows, column_sums
 
 ROUNDING = 1e-11
@@ -191,7 +191,7 @@ def _by_cluster(limit: Any, k: int, name: str) -> list[Any]:
         return list(limit) if np.ndim(limit) else [limit] * k
     given = dict(limit.items())
     if len(given) < len(limit) or not given.keys() <= set(range(k)):
-        raise InputError(f"{name} must name clusters by the numbers 0 to {k - 1}, each once")
+        raise ConstraintError(f"{name} must name clusters by the numbers 0 to {k - 1}, each once")
     return [given.get(j) for j in range(k)]
 
 
@@ -202,7 +202,7 @@ def _limit(limit: Any, k: int, absent: float, name: str) -> np.ndarray:
     except (TypeError, ValueError):
         limits = np.empty(0)
     if limits.shape != (k,) or not (np.isfinite(limits) | (limits == absent)).all():
-        raise InputError(f"{name} must be one number, or one for each of the {k} clusters")
+        raise ConstraintError(f"{name} must be one number, or one for each of the {k} clusters")
     return limits
 
 

@@ -27,7 +27,7 @@ class ConsensusRange:
         results: The `Consensus` at each K, from the smallest. A cluster that persists from one K
             to the next keeps its number.
         scores: The ensemble's support for each K, as ``n_clusters="auto"`` measures it.
-        notes: The reason, if the ensemble supports no K.
+        notes: Each K that constraints rule out, and the reason if the ensemble supports no K.
     """
 
     results: dict[int, Consensus]

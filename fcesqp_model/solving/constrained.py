@@ -8,7 +8,8 @@ import numpy as np
 
 from .._numerics.quantisation import cell_means
 from .._support.labelling import one_hot
-from ..formulation.constraints import SideConstraints, refuse
+from ..formulation.constraints import SideConstraints
+from ..formulation.links import refuse
 from ..formulation.problem import Problem
 from .conflict import BOUNDS, describe_conflict, label_conflict, membership_conflict
 from .driver import solve_instance
