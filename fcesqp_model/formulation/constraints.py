@@ -102,6 +102,14 @@ class SideConstraints:
                 break
         return fixed
 
+    @cached_property
+    def barred(self) -> tuple[np.ndarray, np.ndarray]:
+        """Objects and clusters, in pairs, where the object's value dwarfs the cluster's limit."""
+        k, merge = self.n_clusters, sparse.diags_array(self.weights)
+        parts = [rows for total in self.totals if total.has_outliers for rows in total.rows(merge)]
+        entries = [rows.linear.indices[rows.dwarfing_terms()[0]] for rows in parts]
+        return np.divmod(np.concatenate([np.empty(0, np.intp), *entries]), k)
+
     @property
     def titles(self) -> dict[str, str]:
         """What messages call each constraint that was given, by the name of its rows."""
@@ -120,6 +128,10 @@ class SideConstraints:
         kinds, k = labels.copy(), self.n_clusters
         known = np.reshape(list(self.known.values()), (-1, k))
         kinds[list(self.known)] = k + np.unique(known, axis=0, return_inverse=True)[1].ravel()
+        objects, clusters = self.barred
+        for j in np.unique(clusters):
+            kinds[objects[clusters == j]] += kinds.max() + 1
+            kinds = pd.factorize(kinds)[0]
         kinds[self.linked] = -1 - self.linked
         return pd.factorize(kinds)[0]
 
@@ -170,6 +182,21 @@ class SideConstraints:
         for i, values in self.fixed.items():
             low[row_of[i]], high[row_of[i]], held[row_of[i]] = values, values, -1
         return Restrictions(Rows.stack(parts, n * k), low, high, held)
+
+    def for_solver(self, row_of: np.ndarray, labels: np.ndarray) -> Restrictions:
+        """`on_memberships`, with the `barred` memberships fixed at 0 and left out of the sums.
+
+        They could be little above 0 in any case, and a solver would lose the other terms beside
+        theirs. Known rows stay as they are, and so does a label that breaks a limit.
+        """
+        asked, (objects, clusters) = self.on_memberships(row_of, labels), self.barred
+        if not len(objects):
+            return asked
+        rows, high = row_of[objects], asked.high.copy()
+        can_be_zero = (asked.low[rows, clusters] == 0) & (asked.held[rows] != clusters)
+        high[rows[can_be_zero], clusters[can_be_zero]] = 0
+        unused = np.flatnonzero((high.ravel() == 0)[asked.rows.linear.indices])
+        return replace(asked, rows=asked.rows.with_terms(unused, 0.0), high=high)
 
     def violations(self, labels: np.ndarray) -> list[str]:
         """A sentence for each constraint that the ``labels`` break."""

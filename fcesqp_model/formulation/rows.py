@@ -13,6 +13,9 @@ from scipy import sparse
 FEASIBILITY_TOLERANCE = 1e-5
 """A point may break a constraint by this much, relatively, and still count as feasible."""
 
+DWARFING = 100
+"""A term dwarfs its row if a hundredth of it exceeds both a typical term and the row's room."""
+
 
 class Products(NamedTuple):
     """Terms coefficient · x[left] · x[right], each added to its row."""
@@ -70,15 +73,46 @@ class Rows:
         return np.bincount(self.products.row, minlength=len(self)) > 0
 
     @cached_property
-    def units(self) -> np.ndarray:
-        """The size of a typical coefficient in each row: their geometric mean, within limits."""
+    def _sizes(self) -> tuple[np.ndarray, np.ndarray]:
+        """The geometric mean and the largest of each row's coefficients, without their signs."""
         sizes = abs(self.linear)
         largest = sizes.max(axis=1).toarray().ravel()
         np.maximum.at(largest, self.products.row, np.abs(self.products.coefficient))
         np.log(sizes.data, out=sizes.data)
         count = np.diff(sizes.indptr)
         typical = np.where(count, np.exp(sizes.sum(axis=1) / np.maximum(count, 1)), largest)
+        return typical, largest
+
+    @cached_property
+    def units(self) -> np.ndarray:
+        """The size of a typical coefficient in each row, but at least a millionth of any."""
+        typical, largest = self._sizes
         return np.where(largest, np.maximum(typical, 1e-6 * largest), 1.0)
+
+    def dwarfing_terms(self) -> tuple[np.ndarray, np.ndarray]:
+        """The places in ``linear.data`` of the terms that dwarf their rows, and smaller stand-ins.
+
+        For 0 ≤ x ≤ 1, a row's room is its limit less the most that its other terms can take off.
+        A stand-in is still too large for that room, so it rules out the same labels.
+        """
+        (typical, largest), starts = self._sizes, self.linear.indptr
+        places, stand_ins = [np.empty(0, np.intp)], [np.empty(0)]
+        for row in np.flatnonzero((largest > DWARFING * typical) & ~self.is_quadratic):
+            for sign, limit in ((1, self.upper[row]), (-1, -self.lower[row])):
+                terms = sign * self.linear.data[starts[row] : starts[row + 1]]
+                room = max(limit - terms[terms < 0].sum(), typical[row])
+                places.append(starts[row] + np.flatnonzero(terms > DWARFING * room))
+                stand_ins.append(np.full(len(places[-1]), 2 * sign * room))
+        return np.concatenate(places), np.concatenate(stand_ins)
+
+    def with_terms(self, places: np.ndarray, coefficients: np.ndarray | float) -> Rows:
+        """The same rows, with other ``coefficients`` at these ``places`` in ``linear.data``."""
+        if not len(places):
+            return self
+        linear = self.linear.copy()
+        linear.data[places] = coefficients
+        linear.eliminate_zeros()
+        return replace(self, linear=linear)
 
     def values(self, x: np.ndarray) -> np.ndarray:
         x, (row, left, right, coefficient) = x.ravel(), self.products
@@ -90,10 +124,13 @@ class Rows:
 
     def breach(self, x: np.ndarray) -> np.ndarray:
         """How far ``x`` ≥ 0 breaks each row, as a share of the size of the row's terms."""
-        outside = self.outside(self.values(x))
+        outside = self.outside(values := self.values(x))
         if not outside.any():
             return outside
-        return outside / np.maximum(abs(self.linear) @ x.ravel(), self.units)
+        # A huge term that is not in use must not make light of the limit that the others break.
+        limit = np.abs(np.where(values > self.upper, self.upper, self.lower))
+        least = np.minimum(self.units, np.where(limit, np.maximum(limit, self._sizes[0]), np.inf))
+        return outside / np.maximum(abs(self.linear) @ x.ravel(), least)
 
     def only(self, kept: np.ndarray) -> Rows:
         """The same rows in the same places, with those not ``kept`` emptied and unlimited."""

@@ -13,7 +13,7 @@ import pandas as pd
 
 from .._support.arguments import by_object, check_count
 from ..errors import ConstraintError, InputError
-from .rows import Rows, column_sums
+from .rows import DWARFING, Rows, column_sums
 
 ROUNDING = 1e-11
 """Labels obey a limit if they break it by no more than this share of the terms that are summed."""
@@ -72,8 +72,17 @@ class Total:
     @cached_property
     def scale(self) -> float:
         """A power of 1024 that brings the rows' terms near 1, where solvers' tolerances apply."""
-        size = np.ptp(self.values) if self.is_mean else np.abs(self.values).mean()
-        return float(1024.0 ** np.round(np.log(size or 1) / np.log(1024)))
+        return float(1024.0 ** np.round(np.log(np.median(self._sizes)) / np.log(1024)))
+
+    @property
+    def has_outliers(self) -> bool:
+        return bool(self._sizes.max() > DWARFING * np.median(self._sizes))
+
+    @property
+    def _sizes(self) -> np.ndarray:
+        """The sizes of the values, or for a mean of their distances from the middle, without 0."""
+        sizes = np.abs(self.values - (np.median(self.values) if self.is_mean else 0))
+        return sizes[sizes > 0] if sizes.any() else np.ones(1)
 
     def rows(self, merge: Any) -> list[Rows]:
         """The limits as rows, on the matrix whose rows stand for ``merge`` @ objects."""

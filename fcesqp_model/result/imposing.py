@@ -97,7 +97,7 @@ def _refine(
 ) -> np.ndarray:
     """Give each object back its free difference from its cell's mean, as ``asked`` allows."""
     mean = cell_means(row_of, asked.weights)[0] @ chosen.free
-    restrictions = asked.on_memberships(np.arange(len(row_of)), chosen.labels)
+    restrictions = asked.for_solver(np.arange(len(row_of)), chosen.labels)
     own = shared + chosen.free - mean[row_of]
     own = nearest_feasible(restrictions, own, asked.weights, settings.deadline)
     return own if restrictions.excess(own) <= 1e-8 else shared

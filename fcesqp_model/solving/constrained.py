@@ -71,7 +71,7 @@ def solve_with_labels(
     n_distinct: int = 0,
 ) -> Solution:
     """Eq. 18 under ``asked`` with the ``chosen`` labels held. Object i is in row ``row_of[i]``."""
-    restrictions = asked.on_memberships(row_of, chosen.labels)
+    restrictions = asked.for_solver(row_of, chosen.labels)
     instance = Instance(problem, restrictions, tuple(asked.titles.values()))
     mean = cell_means(row_of, asked.weights)[0]
     start = Start([mean @ chosen.free], settle=True)

@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 import pandas as pd
+import pyomo.environ as pyo
 import pytest
 from scipy import sparse
 from scipy.optimize import linprog
@@ -260,3 +261,31 @@ def test_limits_that_are_keyed_by_cluster_may_come_in_any_order(kind):
     assert fc.consensus(HALVES, 2, max_size=kind({1: 5})).sizes.tolist() == [35, 5]
     with pytest.raises(fc.InputError, match="by the numbers 0 to 1"):
         fc.consensus(HALVES, 2, max_size=kind({2: 30, 1: 30}))
+
+
+@pytest.mark.parametrize("huge", [1e8, 1e13, -1e13])
+@pytest.mark.parametrize(("n", "solver"), [(30, "ipopt"), (300, "native"), (6000, "native")])
+def test_one_huge_value_does_not_hide_the_others(huge, n, solver):
+    rng = np.random.default_rng(0)
+    members = [
+        np.where(rng.random(n) < 0.3, rng.integers(0, 3, n), np.arange(n) % 3) for _ in "abcdefgh"
+    ]
+    load, sign = np.r_[abs(huge), rng.uniform(1, 8, n - 1)], np.sign(huge)
+    limit = {"high" if huge > 0 else "low": [None, sign * n, sign * n]}
+    result = fc.consensus(
+        members, 3, constraints=[fc.Capacity(sign * load, **limit)], solver=solver
+    )
+    assert result.feasible and result.status == "locally_optimal"
+    assert (np.bincount(result.labels, load)[1:] <= n).all()
+    assert (load @ result.membership)[1:] == pytest.approx(n, rel=0.05)
+    assert (load @ result.membership)[1:].max() <= n * (1 + 1e-5)
+
+
+def test_a_huge_term_in_an_edit_does_not_excuse_a_broken_limit():
+    model = fc.build_model(fc.Ensemble(HALVES), 2, form="compact")
+    fc.solve_model(model)
+    for (i, j), membership in model.membership.items():
+        membership.set_value(float(j == (i >= 20)))
+    load = np.r_[np.ones(39), 1e13]
+    model.room = pyo.Constraint(expr=sum(load[i] * model.membership[i, 0] for i in range(40)) <= 9)
+    assert not fc.consensus_from_model(model).feasible
