@@ -54,7 +54,7 @@ class CompiledSolver(ModelSolver):
                 return Outcome(read_membership(model), "infeasible", message, 0)
             if not compiled.variables:
                 return Outcome(read_membership(model), "globally_optimal", "all is fixed", 0)
-            next_step_is_late = _step_clock(task.deadline)
+            next_step_is_late = _step_clock(task)
             with interrupt_deferred() as interrupted, np.errstate(all="ignore"):
                 engine = Engine(
                     lambda asked: self.minimise(asked, task),
@@ -66,7 +66,7 @@ class CompiledSolver(ModelSolver):
             return _outcome(compiled, task, stop, seconds)
 
 
-def _step_clock(deadline: float | None) -> Callable[[], bool]:
+def _step_clock(task: Task) -> Callable[[], bool]:
     """Asked between steps, it says whether one as long as the longest so far would end too late."""
     last, longest = time.monotonic(), 0.0
 
@@ -74,7 +74,7 @@ def _step_clock(deadline: float | None) -> Callable[[], bool]:
         nonlocal last, longest
         now = time.monotonic()
         last, longest = now, max(longest, now - last)
-        return deadline is not None and now + longest > deadline
+        return task.deadline is not None and now + longest > task.deadline
 
     return is_late
 
