@@ -60,6 +60,16 @@ def test_a_tiny_objective_is_minimised(need, noisy_matrix, solver, tiny):
     assert 1e8 * found.duals == pytest.approx(plain.duals, abs=0.02)
 
 
+def test_a_tiny_objective_with_an_entropy_term_is_minimised(noisy_matrix):
+    def least(scale):
+        model = fc.build_model(noisy_matrix(9), 3)
+        model.objective.expr += sum(p * pyo.log(p) for p in model.membership.values())
+        model.objective.expr *= scale
+        return fc.solve_model(model, start="random").objective / scale
+
+    assert least(1e-8) == pytest.approx(least(1), rel=1e-4)
+
+
 @pytest.mark.parametrize(
     ("solver", "options"),
     [("pyomo:gurobi", {"MIPGapAbs": 50}), ("pyomo:scip_direct", {"limits/absgap": 50})],
