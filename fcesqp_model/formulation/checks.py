@@ -28,7 +28,8 @@ class _Meaningless(Exception):
 
 def model_variables(model: pyo.ConcreteModel) -> list[Any]:
     """All variables, with those that a transformation has left inside disjuncts."""
-    return list(model.component_data_objects(pyo.Var, descend_into=(pyo.Block, Disjunct)))
+    components = model.component_objects(pyo.Var, descend_into=(pyo.Block, Disjunct))
+    return list({id(v): v for component in components for v in component._data.values()}.values())
 
 
 def check_model(model: pyo.ConcreteModel) -> None:
@@ -98,7 +99,8 @@ class _Reader:
 
     def _constant(self, node: Any, depth: int) -> Any:
         """The value of ``node``, or None if it depends on a variable that is not fixed."""
-        if id(node) in self.free:
+        is_multiple = type(node) is expr.MonomialTermExpression and _is_finite(node.args[0])
+        if id(node.args[1] if is_multiple else node) in self.free:
             return None
         if type(node) in expr.native_types or not node.is_expression_type():
             return _leaf(node)

@@ -17,6 +17,7 @@ from pyomo.core.expr import (
 from pyomo.repn import generate_standard_repn
 
 from ..errors import SolverError
+from .state import value_of
 
 Table = list[np.ndarray]
 
@@ -118,6 +119,24 @@ class Terms:
             self._products += (row, column[id(left)], column[id(right)], scale * factor)
         if form.nonlinear_expr is not None:
             self.rest[row] = self.rest.get(row, 0) + scale * form.nonlinear_expr
+
+
+def evaluate(expression: Any) -> float:
+    """`value_of`, several times as fast for the long weighted sum that Eq. 18-1 is."""
+    if expression.__class__ not in _SUMS:
+        return value_of(SumExpression([expression]))
+    total, others = 0.0, []
+    for term in expression.args:
+        if term.__class__ is MonomialTermExpression:
+            factor, variable = term.args
+            if factor.__class__ in _NUMBERS and variable._value is not None:
+                total += factor * variable._value
+                continue
+        if term.__class__ in _SUMS:
+            total += evaluate(term)
+        else:
+            others.append(term)
+    return float(total) + value_of(SumExpression(others))
 
 
 def free_variables(expression: Any) -> Iterator[Any]:

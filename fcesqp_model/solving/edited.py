@@ -22,7 +22,7 @@ from ..formulation.state import (
     value_of,
     violation,
 )
-from ..formulation.terms import free_variables
+from ..formulation.terms import evaluate, free_variables
 from .instance import Instance, Point
 
 _PAIRS = ("residual", "over", "under")
@@ -125,7 +125,7 @@ class EditedInstance(Instance):
         objective = active_objective(model)
         return Point(
             membership,
-            value_of(objective),
+            evaluate(objective.expr),
             max(untied, *map(violation, [*self._rows, *self._bounded])),
             int(objective.sense),
             [variable.value for variable in self.variables],

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import fcesqp_model as fc
 from fcesqp_model.formulation.built import current_problem
 from fcesqp_model.formulation.state import load_values
+from fcesqp_model.formulation.terms import evaluate
 from fcesqp_solvers._minimise import rounds
 from fcesqp_solvers._program.compiler import compile_model
 from fcesqp_solvers._program.splits import Splits
@@ -107,3 +108,13 @@ def test_absolute_loss_duals_predict_a_change_in_a_row_sum(noisy_matrix):
     model.row_sum[row].set_value(sum(model.membership[row, :]) == 1.0001)
     slope = (fc.solve_model(model, start="current").objective - before.objective) / 1e-4
     assert slope == pytest.approx(before.duals[row], rel=0.05)
+
+
+def test_the_quick_evaluation_is_pyomos(noisy_matrix):
+    model = awkward_model(noisy_matrix(4))
+    variables, rng = list(model.component_data_objects(pyo.Var)), np.random.default_rng(0)
+    load_values(variables, rng.uniform(0.1, 0.9, len(variables)).tolist())
+    bodies = [row.body for row in model.component_data_objects(pyo.Constraint)]
+    for expression in (model.objective.expr, variables[0], 3, *bodies):
+        assert evaluate(expression) == pytest.approx(pyo.value(expression))
+    assert np.isnan(evaluate(2 * variables[0] + pyo.log(-variables[0])))
