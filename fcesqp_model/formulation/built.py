@@ -17,7 +17,7 @@ import pyomo.environ as pyo
 
 from ..errors import InputError
 from .problem import Problem
-from .source import Origin
+from .source import Origin, check_matrix
 from .state import non_algebraic, parts_of
 
 LABEL_LINK = ("one_label", "label_is_strongest", "label_leads")
@@ -81,7 +81,7 @@ def current_problem(model: pyo.ConcreteModel) -> Problem:
     if np.array_equal(values, built.problem.matrix[upper]):
         return built.problem
     matrix[upper] = matrix.T[upper] = values
-    return replace(built.problem, matrix=matrix, guess=None, factor=None)
+    return replace(built.problem, matrix=check_matrix(matrix), guess=None, factor=None)
 
 
 def find_edits(model: pyo.ConcreteModel) -> dict[str, str]:

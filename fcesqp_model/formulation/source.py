@@ -88,7 +88,7 @@ def traced_problem(
     check_matrix_rows(count_objects(source))
     check_choice(loss, "loss", LOSSES)
     if not isinstance(source, Ensemble):
-        matrix = _check_matrix(source)
+        matrix = check_matrix(source)
         index = source.index if isinstance(source, pd.DataFrame) else pd.RangeIndex(len(matrix))
         return Problem(matrix, k, _check_weights(object_weights, len(matrix)), loss), index, None
 
@@ -108,7 +108,7 @@ def traced_problem(
     )
 
 
-def _check_matrix(source: Any) -> np.ndarray:
+def check_matrix(source: Any) -> np.ndarray:
     matrix = as_numbers(source, "the matrix")
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise InputError(

@@ -16,6 +16,8 @@ from ..formulation.edits import read_edits
 from ..formulation.state import active_objective, read_membership, value_of, violation
 from ..reduction.merging import ALL_PAIRS
 from ..solving.contract import Outcome
+from ..solving.driver import certified
+from ..solving.edited import model_instance
 from ..solving.instance import Point
 from ..solving.run import report_run
 from ..solving.solution import Solution
@@ -79,5 +81,7 @@ def _account_of_values(model: Any) -> Solution:
             return replace(last.solution, violations=edits.broken_by(last.solution.labels))
     outcome = Outcome(membership, "unknown", "the values that the model holds")
     solution = report_run("outside", point, point, outcome, {}, [(0.0, objective)])
+    if point.is_feasible:
+        solution = certified(model_instance(model, problem, edits), solution)
     violations = edits.broken_by(solution.labels)
     return replace(solution, index=as_built(model).index, violations=violations)

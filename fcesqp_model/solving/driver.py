@@ -37,7 +37,7 @@ def solve_instance(
         only = instance.evaluate(np.ones((problem.n_rows, 1)))
         outcome = Outcome(only.membership, "globally_optimal", "one cluster leaves no choice", 0)
         solution = report_run(solver.name, only, only, outcome, {}, [(0.0, only.objective)])
-        return _certified(instance, solution), only
+        return certified(instance, solution), only
 
     n_runs, starts = plan_starts(instance, start, settings.n_init, solver.name == "native", rng)
     runs = _run_all(instance, solver, n_runs, starts, settings)
@@ -74,10 +74,10 @@ def solve_instance(
     if instance.restrictions is not None and point.multipliers is not None:
         found, names = point.multipliers.constraints, instance.restrictions.rows.counts
         solution = replace(solution, multipliers={n: found[n] for n in names if n in found})
-    return _certified(instance, solution), point
+    return certified(instance, solution), point
 
 
-def _certified(instance: Instance, solution: Solution) -> Solution:
+def certified(instance: Instance, solution: Solution) -> Solution:
     if not instance.restricts_eq_18:
         return solution
     certificate = Certificate(instance.problem, solution.membership, bool(instance.edits))

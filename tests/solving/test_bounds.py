@@ -193,3 +193,20 @@ def test_a_large_matrix_is_not_kept_and_still_has_a_bound(noisy_matrix):
 def test_a_solve_pays_for_no_proof_until_one_is_read(iris_30, solver):
     result = fc.consensus(iris_30, 3, solver=solver)
     assert not {"bound", "stationarity"} & set(vars(result.solution.certificate))
+
+
+def test_a_changed_target_is_checked_like_a_given_one(noisy_matrix):
+    model = fc.build_model(noisy_matrix(6), 3, mutable=True)
+    model.target[0, 1] = 40
+    with pytest.raises(fc.InputError, match="divide it by 40"):
+        fc.solve_model(model)
+
+
+def test_values_from_outside_get_a_bound_where_it_holds(iris_30):
+    model = fc.build_model(iris_30, 3)
+    ours = fc.solve_model(model, "native")
+    model.membership.set_values(dict(np.ndenumerate(ours.membership[:, ::-1])))
+    found = fc.consensus_from_model(model).solution
+    assert (found.solver, found.bound) == ("outside", ours.bound) and found.stationarity < 1e-4
+    model.row_sum[0].deactivate()
+    assert fc.consensus_from_model(model).solution.bound is None
