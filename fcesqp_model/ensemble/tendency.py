@@ -3,7 +3,7 @@
 Members that all cut one round cloud still agree with each other, so an ensemble alone cannot tell.
 """
 
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 
@@ -11,8 +11,8 @@ from .._numerics.kmeans import kmeans
 
 SAMPLE_SIZE = 1000
 NO_CLUSTERS = (
-    "There are no clusters: no feature has several modes, and k-means divides the features no "
-    "better than one cloud with their covariance, so only K = 1 is supported."
+    "The features show no clusters: none has several modes, and k-means divides them no better "
+    "than one cloud of their shape, so only K = 1 is supported."
 )
 
 _COUNTS = (2, 3, 5, 8, 13)
@@ -30,36 +30,52 @@ def has_clusters(features: np.ndarray) -> bool:
     rng = np.random.default_rng(0)
     if has_modes(features, rng).any():
         return True
-    columns = [unrounded(x, rng) if len(np.unique(x)) >= _SCALE_VALUES else x for x in features.T]
-    return _beats_clouds(np.transpose(columns), rng)
+    is_category = np.array([len(np.unique(x)) < _SCALE_VALUES for x in features.T])
+    columns = [x if is_category[f] else unrounded(x, rng) for f, x in enumerate(features.T)]
+    return _beats_clouds(np.transpose(columns), is_category, rng)
 
 
-def _beats_clouds(features: np.ndarray, rng: np.random.Generator) -> bool:
-    """Whether k-means does better than on Gaussian clouds, and other than on uniform ones.
+def _beats_clouds(features: np.ndarray, is_category: np.ndarray, rng: np.random.Generator) -> bool:
+    """Whether k-means does better than on Gaussian and skewed clouds, and unlike on uniform ones.
 
     Each reference cloud has exactly the sample's size and covariance. Doing better means tighter
     clusters, or fewer objects on the borders between them. Too few rows to tell give True.
     """
+    from scipy.stats import skew
+
+    from .._numerics.copula import copula_clouds, whitened
+
     counts = [k for k in _COUNTS if 3 * k <= len(features)]
     if not counts:
         return True
-    axes, lengths, _ = np.linalg.svd(features - features.mean(axis=0), full_matrices=False)
-    n_axes = min(_COMPONENTS, len(features) - 1)
-    axes, lengths = axes[:, :n_axes], lengths[:n_axes] / max(lengths[0], 1e-300)
+    axes, lengths = _components(features)
     observed = _statistics(axes * lengths, counts, rng)
 
-    def advantage(draw: Any) -> np.ndarray:
+    def advantage(draw: Callable[[], np.ndarray]) -> np.ndarray:
         """The standard deviations by which each statistic lies below those of ``draw``'s clouds."""
-        clouds = (draw(axes.shape) for _ in range(_REFERENCES))
-        white = (np.linalg.qr(cloud - cloud.mean(axis=0))[0] for cloud in clouds)
-        references = np.array([_statistics(cloud * lengths, counts, rng) for cloud in white])
+        clouds = (draw() * lengths for _ in range(_REFERENCES))
+        references = np.array([_statistics(cloud, counts, rng) for cloud in clouds])
         return (references.mean(axis=0) - observed) / (references.std(axis=0, ddof=1) + 1e-9)
 
+    if advantage(lambda: whitened(rng.standard_normal(axes.shape))).max() <= _DEVIATIONS:
+        return False
     # A uniform cloud also beats a Gaussian one. Data more peaked than it is not uniform either.
-    return bool(
-        advantage(rng.standard_normal).max() > _DEVIATIONS
-        and np.abs(advantage(rng.random)).max() > _DEVIATIONS
-    )
+    if np.abs(advantage(lambda: whitened(rng.random(axes.shape)))).max() <= _DEVIATIONS:
+        return False
+    # So do skewed features, and categories. A few combinations of categories are clusters, though.
+    kept = is_category & (len(np.unique(features[:, is_category], axis=0)) > max(_COUNTS))
+    skewness = np.abs(skew(features[:, ~is_category])) / np.sqrt(6 / len(features))
+    if not kept.any() and not (skewness > _DEVIATIONS).any():
+        return True
+    alike = copula_clouds(features, kept, rng)
+    return bool(advantage(lambda: _components(next(alike))[0]).max() > _DEVIATIONS)
+
+
+def _components(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The leading principal components with unit length, and their lengths over the first's."""
+    axes, lengths, _ = np.linalg.svd(features - features.mean(axis=0), full_matrices=False)
+    n_axes = min(_COMPONENTS, len(features) - 1)
+    return axes[:, :n_axes], lengths[:n_axes] / max(lengths[0], 1e-300)
 
 
 def _statistics(points: np.ndarray, counts: list[int], rng: np.random.Generator) -> np.ndarray:

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from sklearn.datasets import make_circles
+from sklearn.preprocessing import scale
 
 import fcesqp_model as fc
 from fcesqp_model.ensemble.tendency import has_clusters
@@ -39,3 +40,23 @@ def test_every_route_answers_one_with_a_note():
     assert fitted.predict(X[:3]).tolist() == [0, 0, 0]
     assert fc.consensus_range(ensemble, [2, 3], solver="native").best is None
     assert fc.consensus(ensemble, 3).n_clusters == 3
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng: rng.exponential(size=(200, 3)),
+        lambda rng: np.exp((rng.normal(size=(200, 4)) + rng.normal(size=(200, 1))) / 2),
+        lambda rng: rng.negative_binomial(2, 0.2, (200, 5)),
+        lambda rng: rng.integers(2, size=(200, 9)),
+    ],
+)
+def test_a_cloud_of_skewed_features_counts_or_coins_has_none(draw):
+    assert not has_clusters(scale(draw(np.random.default_rng(0))))
+
+
+def test_groups_in_skewed_or_binary_features_are_clusters():
+    rng, marked = np.random.default_rng(0), np.tile(np.eye(3)[np.arange(240) % 3], 3)
+    assert has_clusters(scale(np.exp((rng.normal(size=marked.shape) + 4 * marked) / 2)))
+    assert has_clusters(scale(rng.random(marked.shape) < 0.1 + 0.8 * marked))
+    assert has_clusters(scale(np.repeat([[0], [1], [2], [20], [21], [22]], [30] * 3 + [4] * 3, 0)))
