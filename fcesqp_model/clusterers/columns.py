@@ -15,6 +15,8 @@ from ..errors import FcesqpWarning, InputError
 
 _MIN_NUMBERED_ROWS = 20  # fewer rows could count 1, 2, 3... by chance
 _MAX_MAGNITUDE = 1e100  # squares, and sums of squares, stay far inside float64
+_TAIL, _REACH = 0.02, 2  # for a Gaussian feature, the fences are ten deviations out
+_MIN_FENCED_ROWS = 20
 
 
 def validated(estimator: Any, X: Any, *, reset: bool, gaps: bool = False) -> np.ndarray:
@@ -80,15 +82,20 @@ class Columns:
         kept: Their positions in the table.
         names: Their names.
         medians: What fills a missing value in each.
+        fences: The least and the greatest value that each may take, 2 × D; mostly infinite.
     """
 
     kept: np.ndarray
     names: pd.Index
     medians: np.ndarray
+    fences: np.ndarray
 
     @classmethod
-    def choose(cls, values: np.ndarray, names: pd.Index) -> Self:
-        """Leave out constant, id and class columns, with a warning that names them."""
+    def choose(cls, values: np.ndarray, names: pd.Index, *, standardised: bool) -> Self:
+        """Leave out constant, id and class columns, with a warning that names them.
+
+        Features that will be ``standardised`` also get fences against wild values.
+        """
         if len(values) < 2:
             raise InputError("clustering needs at least 2 objects, not 1 sample")
         faults = np.array([_fault(name, values[:, f]) for f, name in enumerate(names)])
@@ -98,10 +105,12 @@ class Columns:
             raise InputError(f"no feature is left without {'; '.join(notes)}")
         if notes:
             warnings.warn(f"left out {'; '.join(notes)}", FcesqpWarning, stacklevel=2)
-        return cls(kept, names[kept], np.array([np.nanmedian(values[:, f]) for f in kept]))
+        medians = np.array([np.nanmedian(values[:, f]) for f in kept])
+        fences = [_fences(values[:, f]) if standardised else (-np.inf, np.inf) for f in kept]
+        return cls(kept, names[kept], medians, np.transpose(fences))
 
     def features(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """A copy of the features with their gaps filled, and which rows held no value at all."""
+        """A copy of the features, filled and fenced, and which rows held no value at all."""
         features = values.take(self.kept, axis=1)
         gaps = np.isnan(features)
         if gaps.any():
@@ -109,7 +118,33 @@ class Columns:
             message = f"missing values in {where} ({gaps.sum()} in all) took the column's median"
             warnings.warn(message, FcesqpWarning, stacklevel=2)
             np.copyto(features, self.medians, where=gaps)
+        wild = (features < self.fences[0]) | (features > self.fences[1])
+        if wild.any():
+            where = listed(self.names[wild.any(axis=0)])
+            message = (
+                f"wild values in {where} ({wild.sum()} in all) would hide the rest and were pulled "
+                "in; if they are errors or codes such as 999, leave those cells empty"
+            )
+            warnings.warn(message, FcesqpWarning, stacklevel=2)
+            features.clip(*self.fences, out=features)
         return features, gaps.all(axis=1)
+
+
+def _fences(column: np.ndarray) -> tuple[float, float]:
+    """Limits far outside the bulk of a column, if the values past them double its deviation.
+
+    Standardising would otherwise squeeze the bulk, and any clusters in it, into a point. A sparse
+    column has no bulk to squeeze, and gets no limits.
+    """
+    column = column[~np.isnan(column)]
+    if len(column) >= _MIN_FENCED_ROWS:
+        tail = int(np.ceil(_TAIL * len(column)))
+        ranks = [tail, len(column) // 4, -1 - len(column) // 4, -1 - tail]
+        low, lower_quartile, upper_quartile, high = np.partition(column, ranks)[ranks]
+        fences = low - _REACH * (high - low), high + _REACH * (high - low)
+        if lower_quartile < upper_quartile and 2 * column.clip(*fences).std() < column.std():
+            return fences
+    return -np.inf, np.inf
 
 
 def _fault(name: Any, column: np.ndarray) -> str:

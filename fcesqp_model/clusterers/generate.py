@@ -71,7 +71,9 @@ class EnsembleMaker:
 
     def fit(self, X: Any, values: np.ndarray, random_state: Seed) -> Ensemble:
         """Fit the members, and return them on these objects."""
-        self.columns = Columns.choose(values, column_names(X, values))
+        self.columns = Columns.choose(
+            values, column_names(X, values), standardised=not self.recipe.is_paper
+        )
         features, blank = self.columns.features(values)
         check_magnitude(features)
         rows = np.flatnonzero(~blank)

@@ -111,12 +111,12 @@ class NSGAFuzzyCMeans(ClusterMixin, BaseEstimator):
         population, generations = self._checked_budget()
         rng = as_generator(self.random_state)
         values = validated(self, X, reset=True, gaps=True)
-        self._columns = Columns.choose(values, column_names(X, values))
+        guided, one_unit = self.index_on == "relevant", self.scaling == "table"
+        self._columns = Columns.choose(values, column_names(X, values), standardised=guided)
         features = self._features(values)
         rows = self._sample(len(features), rng)
-        guided, one_unit = self.index_on == "relevant", self.scaling == "table"
         if guided:
-            with_gaps = values[rows][:, self._columns.kept]
+            with_gaps = values[rows][:, self._columns.kept].clip(*self._columns.fences)
             self._space = Space.of_relevant(features, with_gaps, one_unit, rng)
         else:
             self._space = Space.by_maximum(features, one_unit)

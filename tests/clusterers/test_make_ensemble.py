@@ -220,6 +220,7 @@ def test_only_a_feature_with_groups_is_stretched_and_never_past_the_spread_withi
     assert (spreads[4:] > 2).all() and (spreads[4:] < X[:, 4:].std(axis=0)).all()
 
 
+@pytest.mark.filterwarnings("ignore:wild values")
 def test_logged_counts_and_a_far_outlier_are_no_groups():
     rng = np.random.default_rng(4)
     logged = np.log1p(rng.negative_binomial(1, 0.25, 1000))
@@ -244,3 +245,20 @@ def test_deferred_members_equal_stored_ones_and_a_consensus_never_stores_them(mo
     assert held[1:] == [False, True, False, False, True]
     assert same(stored, pickle.loads(pickle.dumps(deferred)), 1e-12)
     assert fc.Ensemble({"renamed": deferred.members[1]}).members[0].labels[7] == -1
+
+
+def test_a_few_wild_cells_do_not_hide_the_clusters():
+    classes = np.arange(240) % 3
+    X = np.random.default_rng(0).normal(size=(240, 3)) + 6 * np.eye(3)[classes]
+    X[[0, 1, 2], [0, 1, 2]] = 999, -999, 1e9
+    with pytest.warns(fc.FcesqpWarning, match=r"wild values in columns 0, 1, 2 \(3 in all\)"):
+        model = fc.FCESQP(3, solver="native").fit(X)
+        assert np.array_equal(model.predict(X[:9]), model.labels_[:9])
+    assert fc.metrics.adjusted_rand(classes[3:], model.labels_[3:]) == 1
+
+
+def test_a_rare_group_far_away_stays_a_cluster():
+    X = np.random.default_rng(0).normal(size=(400, 3))
+    X[:6, 0] += 200
+    with pytest.warns(fc.FcesqpWarning, match="wild values"):
+        assert fc.FCESQP(2, solver="native").fit_predict(X).tolist() == [0] * 6 + [1] * 394
