@@ -5,7 +5,7 @@ from scipy import stats
 
 _LEVEL = 0.01  # the chance of any error among the features
 _LENIENT = 0.02  # for each feature, if it were uniform
-_MAX_CODES = 10  # a feature with no more distinct values is a code, and its values are no modes
+MAX_CODES = 10  # a feature with no more distinct values is a code, and its values are no modes
 _CELLS, _WINDOWS = 60, (4, 6, 10, 15)
 _REFERENCES = 4000
 _CLEAR_VALLEY = 0.15  # times √M: about a quarter below peaks that each hold a third of the objects
@@ -42,7 +42,7 @@ def unrounded(column: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 def _histogram(column: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Counts in equal cells, without the most extreme hundredth of the values."""
     column = column[~np.isnan(column)]
-    if len(np.unique(column)) <= _MAX_CODES:
+    if len(np.unique(column)) <= MAX_CODES:
         return np.ones(_CELLS, int)
     column = unrounded(column - np.median(column), rng)
     return np.histogram(column, _CELLS, tuple(np.quantile(column, [0.005, 0.995])))[0]

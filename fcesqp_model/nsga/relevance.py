@@ -9,11 +9,12 @@ import numpy as np
 from scipy import stats
 
 from .._numerics.kmeans import kmeans
-from .._numerics.valleys import has_modes
+from .._numerics.valleys import MAX_CODES, has_modes
 from .clouds import in_clouds
 
 _LEVEL = 0.01  # for each of the five tests, about the chance that it admits noise
 _LIKELY = 0.1  # the level of a test that other evidence supports
+_SHORT, _SHORT_LEVEL = 35, 0.2  # on fewer rows, _LEVEL would lose most features of plain clusters
 _DEGREE = 3
 _PAIRS_AT_ONCE = 10**6
 _COUNTS, _FOLDS = (2, 4, 8, 16), 5
@@ -25,6 +26,27 @@ def relevant_features(features: np.ndarray, rng: np.random.Generator) -> np.ndar
     Dependence is tested on ranks, with ties broken at random. Every feature of noise is then a
     random permutation, so one threshold serves uniform, skewed and discrete noise alike.
     """
+    originals, original_of = np.unique(_originals(features), return_inverse=True)
+    return _relevant(features[:, originals], rng)[original_of]
+
+
+def _originals(features: np.ndarray) -> list[int]:
+    """For each column, the first that has the same ranks or their reverse, as in another unit.
+
+    That a feature depends on its own copy says nothing. Codes may well agree without being copies.
+    """
+    first: dict[bytes, int] = {}
+    originals = []
+    for f, ranks in enumerate(stats.rankdata(features, "dense", axis=0, nan_policy="omit").T):
+        ranks = np.nan_to_num(ranks).astype(np.intp)
+        reverse = np.where(ranks > 0, ranks.max() + 1 - ranks, 0)
+        key = min(ranks.tobytes(), reverse.tobytes())
+        originals.append(first.setdefault(key, f) if ranks.max() > MAX_CODES else f)
+    return originals
+
+
+def _relevant(features: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    level = _SHORT_LEVEL if len(features) < _SHORT else _LEVEL
     filled = np.column_stack([_filled(column, rng) for column in features.T])
     ranks = np.lexsort((rng.random(features.shape), filled), axis=0).argsort(axis=0)
     powers = np.vander(np.linspace(-1, 1, len(ranks)), _DEGREE + 1, increasing=True)
@@ -33,14 +55,14 @@ def relevant_features(features: np.ndarray, rng: np.random.Generator) -> np.ndar
     linear, quadratic = scores[0], scores[:2]  # the scores up to that degree
     points = _standardised(filled)
     found = (
-        _depends_on_one(scores)
+        _depends_on_one(scores, level)
         | _follows_components(linear)
-        | _follows_regression(points, quadratic, np.ones(points.shape[1], bool))
-        | _follows_clusters(points, quadratic, rng)
+        | _follows_regression(points, quadratic, np.ones(points.shape[1], bool), level)
+        | _follows_clusters(points, quadratic, level, rng)
         | has_modes(features, rng)
     )
     # Without the noise among its predictors, the regression can tell fainter features.
-    while (more := _follows_regression(points, quadratic, found) & ~found).any():
+    while (more := _follows_regression(points, quadratic, found, level) & ~found).any():
         found |= more
     found[found] = ~in_clouds(points[:, found])
     return found
@@ -61,7 +83,7 @@ def _standardised(features: np.ndarray) -> np.ndarray:
     return centred / np.maximum(centred.std(axis=0), 1e-9)
 
 
-def _depends_on_one(scores: np.ndarray) -> np.ndarray:
+def _depends_on_one(scores: np.ndarray, level: float) -> np.ndarray:
     """Whether a feature depends on some other feature, even if they are uncorrelated.
 
     With r_ab the correlation of two features' orthogonal polynomials of degrees a and b, each
@@ -69,7 +91,7 @@ def _depends_on_one(scores: np.ndarray) -> np.ndarray:
     and r_22 is that of the features' spreads.
     """
     _, n_objects, n_features = scores.shape
-    level = _LEVEL / (1.5 * n_features**2)  # three statistics for each pair
+    level /= 1.5 * n_features**2  # three statistics for each pair
     single, summed = stats.chi2.isf(level, [1, _DEGREE**2]) / (n_objects - 1)
     depends = np.zeros(n_features, bool)
     step = max(1, _PAIRS_AT_ONCE // n_features)
@@ -107,7 +129,9 @@ def _follows_components(scores: np.ndarray) -> np.ndarray:
     return sure | ((doubt < _LIKELY) & (shared > np.median(shared[sure]) / 3))
 
 
-def _follows_regression(points: np.ndarray, scores: np.ndarray, used: np.ndarray) -> np.ndarray:
+def _follows_regression(
+    points: np.ndarray, scores: np.ndarray, used: np.ndarray, level: float
+) -> np.ndarray:
     """Whether a linear regression on the other ``used`` features predicts a feature's scores.
 
     This finds features that each mark one cluster: one is high when all the others are low.
@@ -124,11 +148,11 @@ def _follows_regression(points: np.ndarray, scores: np.ndarray, used: np.ndarray
     explained[:, used] -= slopes[:, :, used].diagonal(axis1=1, axis2=2) ** 2 / inverse.diagonal()
     n_others = n_used - used
     chance = stats.beta.sf(explained / n_objects, n_others / 2, (n_objects - 1 - n_others) / 2)
-    return stats.combine_pvalues(chance + 1e-300, axis=0).pvalue < _LEVEL / n_features
+    return stats.combine_pvalues(chance + 1e-300, axis=0).pvalue < level / n_features
 
 
 def _follows_clusters(
-    points: np.ndarray, scores: np.ndarray, rng: np.random.Generator
+    points: np.ndarray, scores: np.ndarray, level: float, rng: np.random.Generator
 ) -> np.ndarray:
     """Whether the cluster that the other features put an object in predicts this feature.
 
@@ -138,7 +162,7 @@ def _follows_clusters(
     _, n_objects, n_features = scores.shape
     folds = rng.permutation(n_objects) % _FOLDS
     # An object is tested in one fold and fitted in the others, which can double the variance.
-    limit = np.sqrt(2 * _FOLDS) * stats.norm.isf(_LEVEL / n_features)
+    limit = np.sqrt(2 * _FOLDS) * stats.norm.isf(level / n_features)
     follows = np.zeros(n_features, bool)
     for k in _COUNTS:
         if n_objects >= _FOLDS * k:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import warnings
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
@@ -14,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._support.arguments import Seed, as_generator, check_choice, check_count, check_n_clusters
 from .._support.limits import check_limit
 from ..clusterers.columns import Columns, column_names, validated
-from ..errors import InputError, require
+from ..errors import FcesqpWarning, InputError, require
 from .fitness import Fitness, Index
 from .pareto import ParetoSolution, plot_pareto
 from .space import Space, first_memberships, weighted_memberships
@@ -23,7 +25,12 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _SAMPLE_SIZE, _SAMPLE_PER_CLUSTER = 2000, 50
+_ROWS_PER_CLUSTER = 5
 _MAX_POPULATION = 10_000  # sorting compares every pair
+_AT_LIMIT = (
+    "the pick has the largest K searched, so its K means little: raise max_clusters, give K, or "
+    "take logarithms of skewed features, whose tails the index cuts up"
+)
 _READINGS = {
     "index_on": ("relevant", "selected", "all"),
     "distance": ("squared", "plain"),
@@ -43,7 +50,8 @@ class NSGAFuzzyCMeans(ClusterMixin, BaseEstimator):
 
     Args:
         n_clusters: K, or None to search it from 2 to ``max_clusters``.
-        max_clusters: The largest K searched; never more than half the distinct objects.
+        max_clusters: The largest K searched; never more than half the distinct objects, nor
+            under the default index than √M or M/5, whichever is more.
         population, generations: The size and length of the search. By default 100 and 50, or under
             the Xie-Beni index the paper's 200 and 200.
         min_features: The fewest features in a solution, or all searched if there are fewer.
@@ -152,6 +160,8 @@ class NSGAFuzzyCMeans(ClusterMixin, BaseEstimator):
             )
         self.pareto_ = [self._solution(fitness, points, *genes) for genes in front]
         self.best_ = self.pareto_[-1]  # along a Pareto set, more features mean a lower index
+        if guided and self.n_clusters is None and self.best_.n_clusters == self.max_clusters > 2:
+            warnings.warn(_AT_LIMIT, FcesqpWarning, stacklevel=2)
         self._centres = fitness.solve(*front[-1])[2]
         self.features_ = self._columns.names.tolist()
         self.noise_features_ = self._columns.names.delete(self._space.searched).tolist()
@@ -223,6 +233,8 @@ class NSGAFuzzyCMeans(ClusterMixin, BaseEstimator):
         most = self._most_clusters()
         if self.n_clusters is not None:
             return range(check_n_clusters(most, points.shape[1]), most + 1)
+        if self.index_on == "relevant":  # chance gaps make clusters of two or three look tight
+            most = min(most, max(math.isqrt(points.shape[1]), points.shape[1] // _ROWS_PER_CLUSTER))
         return range(2, max(2, min(most, np.unique(points, axis=1).shape[1] // 2)) + 1)
 
     def _solution(

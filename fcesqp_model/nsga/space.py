@@ -9,11 +9,17 @@ import numpy as np
 from ..clusterers import FuzzyCMeans
 from ..clusterers.cmeans import safe_fuzzifier
 from ..clusterers.kernels import memberships, squared_distances
+from ..ensemble.tendency import SAMPLE_SIZE, has_clusters
 from ..errors import FcesqpWarning
 from .relevance import relevant_features
 
 _STARTS_TRIED = 10
 _NEARLY_CRISP = 1.1
+_ALL_NOISE = (
+    "no feature depends on another or has several modes, so there may be no clusters; "
+    "all features were searched"
+)
+_ONE_CLOUD = "the features show no clusters, so the solutions may only be cuts through one cloud"
 
 
 @dataclass(frozen=True)
@@ -42,19 +48,18 @@ class Space:
         cls, features: np.ndarray, sample: np.ndarray, one_unit: bool, rng: np.random.Generator
     ) -> Self:
         """The features that are not noise in ``sample``, which may have gaps, standardised."""
-        searched = np.flatnonzero(relevant_features(sample, rng))
-        if not len(searched):
-            warnings.warn(
-                "no feature depends on another or has several modes, so there may be no clusters; "
-                "all features were searched",
-                FcesqpWarning,
-                stacklevel=3,
-            )
-            searched = np.arange(features.shape[1])
+        relevant = relevant_features(sample, rng)
+        searched = np.flatnonzero(relevant) if relevant.any() else np.arange(features.shape[1])
         features = features[:, searched]
         largest = np.abs(features).max(axis=0)  # divided out, so that no square underflows
         deviations = largest * (features / largest).std(axis=0)
-        return cls(searched, features.mean(axis=0), _unit(deviations, one_unit))
+        origin = features.mean(axis=0)
+        shown = features[np.random.default_rng(0).permutation(len(features))[:SAMPLE_SIZE]]
+        if not relevant.any():
+            warnings.warn(_ALL_NOISE, FcesqpWarning, stacklevel=3)
+        elif not has_clusters((shown - origin) / deviations):
+            warnings.warn(_ONE_CLOUD, FcesqpWarning, stacklevel=3)
+        return cls(searched, origin, _unit(deviations, one_unit))
 
     def points(self, features: np.ndarray) -> np.ndarray:
         """The searched features in their units, D × M."""

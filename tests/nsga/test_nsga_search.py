@@ -194,3 +194,23 @@ def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "pymoo", None)
     with pytest.raises(fc.FcesqpError, match=r"\.\[nsga\]"):
         fc.NSGAFuzzyCMeans().fit(POINTS.T)
+
+
+@pytest.mark.filterwarnings("ignore::fcesqp_model.FcesqpWarning")
+@pytest.mark.parametrize("n_rows", [15, 21, 24, 30])
+def test_plain_clusters_are_found_in_a_short_table(n_rows):
+    classes = np.arange(n_rows) % 3
+    X = np.random.default_rng(n_rows).normal(size=(n_rows, 4)) + 6 * np.eye(4)[classes]
+    assert adjusted_rand_score(classes, fc.NSGAFuzzyCMeans(generations=10).fit_predict(X)) > 0.8
+
+
+def test_one_correlated_cloud_gets_a_warning():
+    rng = np.random.default_rng(0)
+    with pytest.warns(fc.FcesqpWarning, match="show no clusters"):
+        fc.NSGAFuzzyCMeans(generations=2).fit(rng.normal(size=(150, 4)) + rng.normal(size=(150, 1)))
+
+
+def test_a_pick_at_the_largest_k_gets_a_warning():
+    X = np.random.default_rng(0).normal(size=(150, 6)) + 9 * np.eye(6)[np.arange(150) % 6]
+    with pytest.warns(fc.FcesqpWarning, match="largest K searched"):
+        fc.NSGAFuzzyCMeans(max_clusters=4, generations=2).fit(X)

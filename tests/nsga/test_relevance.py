@@ -57,3 +57,11 @@ def test_correlated_noise_is_left_out_only_beside_features_with_clusters(n_facto
 def test_any_shape_of_table_gets_an_answer_for_each_column(shape):
     rng = np.random.default_rng(0)
     assert relevant_features(rng.random(shape), rng).tolist() == [False] * shape[1]
+
+
+def test_a_copy_in_another_unit_does_not_make_noise_relevant():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 4))
+    X[:100, :2] += 5
+    copies = np.column_stack([2.54 * X[:, 2], -np.exp(X[:, 3]), X[:, 0]])
+    assert np.flatnonzero(relevant_features(np.hstack([X, copies]), rng)).tolist() == [0, 1, 6]
