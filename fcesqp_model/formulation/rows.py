@@ -89,16 +89,20 @@ class Rows:
         typical, largest = self._sizes
         return np.where(largest, np.maximum(typical, 1e-6 * largest), 1.0)
 
-    def dwarfing_terms(self) -> tuple[np.ndarray, np.ndarray]:
+    def dwarfing_terms(self, helpful: bool = False) -> tuple[np.ndarray, np.ndarray]:
         """The places in ``linear.data`` of the terms that dwarf their rows, and smaller stand-ins.
 
         For 0 ≤ x ≤ 1, a row's room is its limit less the most that its other terms can take off.
         A stand-in is still too large for that room, so it rules out the same labels.
+        With ``helpful``, a row that is open on one side also gives up the terms that more than
+        meet its limit on the other. Their stand-ins still meet it.
         """
         (typical, largest), starts = self._sizes, self.linear.indptr
         places, stand_ins = [np.empty(0, np.intp)], [np.empty(0)]
         for row in np.flatnonzero((largest > DWARFING * typical) & ~self.is_quadratic):
-            for sign, limit in ((1, self.upper[row]), (-1, -self.lower[row])):
+            lower, upper = self.lower[row], self.upper[row]
+            for sign, limit, other in ((1, upper, lower), (-1, -lower, -upper)):
+                limit = other if helpful and limit == np.inf else limit
                 terms = sign * self.linear.data[starts[row] : starts[row + 1]]
                 room = max(limit - terms[terms < 0].sum(), typical[row])
                 places.append(starts[row] + np.flatnonzero(terms > DWARFING * room))

@@ -289,3 +289,11 @@ def test_a_huge_term_in_an_edit_does_not_excuse_a_broken_limit():
     load = np.r_[np.ones(39), 1e13]
     model.room = pyo.Constraint(expr=sum(load[i] * model.membership[i, 0] for i in range(40)) <= 9)
     assert not fc.consensus_from_model(model).feasible
+
+
+@pytest.mark.parametrize("heavy", [200, 1e6, 1e13])
+def test_one_heavy_object_moves_in_place_of_many_light_ones(heavy):
+    groups = np.repeat([0, 1, 2], [50, 100, 150])
+    load = np.r_[np.ones(299), heavy]
+    result = fc.consensus([groups] * 3, 3, constraints=[fc.Capacity(load, low=90)])
+    assert result.labels.tolist() == [*groups[:-1], 0]

@@ -19,6 +19,7 @@ GAP = 0.005
 
 _ROUNDS = 40
 _HEAVY = 30  # times a row's typical coefficient
+_DEAR = 0.02  # if a heavy object's label adds this share to the score lost, others are tried
 _PENALTY = 1e3  # for breaking a row by one unit, as a multiple of the largest score
 
 
@@ -49,14 +50,20 @@ def relax(score: np.ndarray, rows: Rows, deadline: float | None) -> Relaxed | No
         return None
     relaxed, groups, counts = found
     bound, decided = relaxed.bound, score.copy() if len(heavy) else score
+    free = score.max(axis=1).sum()
     while len(split := heavy[counts[groups[heavy]].max(axis=1) < 1 - 1e-6]):
         i, found = split[0], None
+        enough = relaxed.bound - _DEAR * (free - relaxed.bound)
         for label in np.argsort(-counts[groups[i]])[:3]:
-            if found is None and allowed[i, label] and not is_past(deadline):
+            is_settled = found is not None and found[0].bound >= enough
+            if allowed[i, label] and not (is_settled or is_past(deadline)):
                 decided[i], decided[i, label] = -np.inf, score[i, label]
-                found = _refine(decided, rows, groups, deadline)
+                tried = _refine(decided, rows, groups, deadline)
+                if tried is not None and (found is None or tried[0].bound > found[0].bound):
+                    found, best = tried, label
         if found is None:
             break
+        decided[i], decided[i, best] = -np.inf, score[i, best]
         relaxed, groups, counts = found
     if len(heavy):  # they stay free to move
         priced = np.where(decided == score, relaxed.priced, relaxed.priced.max(axis=1)[:, None])

@@ -39,7 +39,7 @@ def best_labels(
 ) -> Labelling:
     """The best labels among those ``allowed``. The verdict ``"infeasible"`` is a proof."""
     score, k = np.where(allowed, score, -np.inf), score.shape[1]
-    labels, rows = score.argmax(axis=1), rows.with_terms(*rows.dwarfing_terms())
+    labels, rows = score.argmax(axis=1), rows.with_terms(*rows.dwarfing_terms(helpful=True))
     if not allowed.any(axis=1).all():
         return Labelling(labels, "infeasible")
     if not _broken(rows, labels, k).any():
