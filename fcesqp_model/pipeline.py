@@ -94,7 +94,7 @@ def consensus(
 
     ensemble = as_ensemble(ensemble) if weights is None else Ensemble(ensemble, weights=weights)
     one_cloud = isinstance(n_clusters, str) and n_clusters == "auto" and ensemble.is_one_cloud()
-    blocks, notes = LocalBlocks(ensemble.members, progress), []
+    blocks = LocalBlocks(ensemble.members, progress)
     if one_cloud:
         constraints_at = partial(_side_constraints, blocks, ensemble.index, asked=asked)
         n_clusters, notes = first_that_fits([1], blocks.n_objects, constraints_at)
@@ -180,10 +180,10 @@ def solve_blocks(
             solution, found, route = impose(
                 side, blocks, sample, extension, solution, found, settings
             )
-        except ConstraintError as error:
+        except ConstraintError as proof:
             if k_scores is None:
                 raise
-            raise ConstraintError(f"at the automatic K = {k}, {error}; another K may do") from None
+            raise ConstraintError(f"at the automatic K = {k}, {proof}; another K may do") from None
     extending = timings.pop("extend")
     timings |= solution.timings | {"extend": extending}
 
