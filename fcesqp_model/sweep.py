@@ -18,7 +18,7 @@ from .preprocessing.choose_k import score_cluster_counts
 from .preprocessing.sample import draw_sample
 from .preprocessing.summary import CHANCE, EnsembleSummary
 from .result.consensus import Consensus
-from .result.range import ConsensusRange
+from .result.range import LEAST_SCORE, ConsensusRange
 
 
 def consensus_range(
@@ -65,15 +65,28 @@ def consensus_range(
         )
     notes = [f"K = {k} is left out: {error}." for k, error in left_out.items()]
 
-    scores = pd.Series(np.nan, pd.Index(list(results), name="K"), name="score")
+    scores, doubts = _scores(ensemble, summary, list(results), own_runs)
+    return ConsensusRange(results, scores.reindex(pd.Index(results, name="K")), notes + doubts)
+
+
+def _scores(
+    ensemble: Ensemble, summary: EnsembleSummary, counts: list[int], own_runs: bool
+) -> tuple[pd.Series, list[str]]:
+    """The score of every K that has one, and any reason to doubt the best of ``counts``."""
+    unknown = pd.Series(name="score", dtype=float)
     if ensemble.is_one_cloud():
-        return ConsensusRange(results, scores, [*notes, NO_CLUSTERS])
+        return unknown, [NO_CLUSTERS]
+    if own_runs and len({m.n_clusters for m in ensemble.members}) == len(ensemble.members):
+        return unknown, ["One run for each K cannot show which K repeats: make several for each."]
     try:
-        return ConsensusRange(results, score_cluster_counts(summary).reindex(scores.index), notes)
+        scores = score_cluster_counts(summary)
     except InputError:
-        return ConsensusRange(
-            results, scores, [*notes, f"No number of clusters is supported: {CHANCE}."]
-        )
+        return unknown, [f"No number of clusters is supported: {CHANCE}."]
+    if scores.max() < LEAST_SCORE:
+        return scores, [f"No K stands out: data with no groups also score up to {LEAST_SCORE}."]
+    if scores.idxmax() not in counts:
+        return scores, [f"K = {scores.idxmax()}, which is not in this range, scores higher."]
+    return scores, []
 
 
 def _check_counts(n_clusters: Any, n_objects: int) -> list[int]:

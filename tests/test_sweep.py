@@ -86,3 +86,32 @@ def test_the_pictures_and_the_report(sweep, tmp_path):
     sweep.save_report(tmp_path / "report.html", groups=np.where(GROUPS > 1, "<b>", "a"))
     text = (tmp_path / "report.html").read_text("utf-8")
     assert text.count("<img") == 3 and "<b>" not in text and "PAC" in text
+
+
+def test_runs_that_share_only_a_faint_pattern_support_no_k():
+    rng = np.random.default_rng(0)
+    shared = rng.normal(size=(150, 12))
+    runs = [(shared @ rng.normal(size=(12, k))).argmax(axis=1) for k in (2, 3, 4) for _ in range(5)]
+    sweep = fc.consensus_range(runs, [2, 3, 4], own_runs=True, solver="native")
+    assert sweep.scores.notna().all() and sweep.best is None
+    assert "No K stands out" in sweep.summary()
+
+
+def test_one_run_for_each_k_is_no_evidence(tmp_path):
+    single = {name: run for name, run in RUNS.items() if name.endswith("_0")}
+    sweep = fc.consensus_range(single, range(2, 6), own_runs=True, solver="native")
+    assert sweep.best is None and sweep.table["pac"].isna().all()
+    sweep.save_report(tmp_path / "r.html")
+    assert (tmp_path / "r.html").read_text("utf-8").count("One run for each K") == 2
+
+
+def test_a_better_k_outside_the_range_is_named(blob_ensemble):
+    members, _ = blob_ensemble([60] * 4, spread=8)
+    assert "K = 4, which is not" in fc.consensus_range(members, [2, 3], solver="native").summary()
+
+
+def test_a_blend_of_modes_is_marked_in_the_bar_plot():
+    runs = [GROUPS > 1] * 4 + [GROUPS > 2] * 3 + [RUNS["k3_0"]] * 3
+    sweep = fc.consensus_range(runs, [2, 3], own_runs=True, solver="native")
+    titles = [ax.get_ylabel() for ax in sweep.plot().axes]
+    assert titles[:2] == ["K = 2\nblend of\n2 modes", "K = 3"]

@@ -16,7 +16,7 @@ from .solver_options import (
 )
 
 _FILE_OPTIONS = ("files", "n_clusters", "members", "ignore", "noise", "output")
-_ENSEMBLE_OPTIONS = ("report", "own_runs", "groups", "save")
+_ENSEMBLE_OPTIONS = ("report", "own_runs", "modes", "groups", "save")
 _TABLE_OPTIONS = ("id", "header", "classes", "json")
 
 
@@ -24,6 +24,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     common.add_input_arguments(parser, ranges=True)
     parser.add_argument(
         "--own-runs", action="store_true", help="use only the members that have K clusters"
+    )
+    parser.add_argument(
+        "--modes",
+        action="store_true",
+        help="also write each mode's own consensus, as out.3.mode0.Q for -k 3 -o out.Q",
     )
     common.add_classes_argument(parser)
     job.add_groups_argument(parser)

@@ -14,7 +14,11 @@ from .subject import Subject
 
 
 def membership_panels(results: Mapping[int, Subject]) -> dict[str, Any]:
-    return {f"K = {k}": result.membership for k, result in results.items()}
+    """Each K's memberships by title. A blend of modes is marked, since it looks like admixture."""
+    return {
+        f"K = {k}" + (f"\nblend of\n{len(r.modes)} modes" if len(r.modes) > 1 else ""): r.membership
+        for k, r in results.items()
+    }
 
 
 def save_range_report(
@@ -22,6 +26,7 @@ def save_range_report(
     table: pd.DataFrame,
     flows: pd.DataFrame,
     best: int | None,
+    notes: list[str],
     summary: str,
     path: str | PathLike[str],
     groups: Any,
@@ -37,7 +42,9 @@ def save_range_report(
         markup.sentences(
             [f"K = {k}: {v}" for k, r in results.items() for v in r.violations], "violations"
         ),
-        markup.sentences([f"K = {k}: {n}" for k, r in results.items() for n in r.remarks], "notes"),
+        markup.sentences(
+            notes + [f"K = {k}: {n}" for k, r in results.items() for n in r.remarks], "notes"
+        ),
         markup.heading(
             "Memberships",
             "Each thin bar is an object. A cluster keeps its number and colour from one K to the "

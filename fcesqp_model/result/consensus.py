@@ -90,7 +90,7 @@ class Consensus(Fit):
         return [
             *self.notes,
             f"The members with {self.n_clusters} clusters fall into {len(self.modes)} modes, of "
-            f"{', '.join(sizes)} and {last}: distinct solutions, each with a consensus of its own.",
+            f"{', '.join(sizes)} and {last}: distinct solutions, which this consensus blends.",
         ]
 
     def numbered_like(self, other: Consensus) -> Consensus:

@@ -18,6 +18,8 @@ from .consensus import Consensus
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+LEAST_SCORE = 3  # about the most that admixture runs on one unstructured population reach
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ConsensusRange:
@@ -27,7 +29,7 @@ class ConsensusRange:
         results: The `Consensus` at each K, from the smallest. A cluster that persists from one K
             to the next keeps its number.
         scores: The ensemble's support for each K, as ``n_clusters="auto"`` measures it.
-        notes: Each K that constraints rule out, and the reason if the ensemble supports no K.
+        notes: Each K that constraints rule out, and any reason to doubt the best K.
     """
 
     results: dict[int, Consensus]
@@ -36,8 +38,8 @@ class ConsensusRange:
 
     @property
     def best(self) -> int | None:
-        """The K with the highest score, or None if the ensemble supports none of them."""
-        known = self.scores.dropna()
+        """The K with the highest score, or None if none reaches `LEAST_SCORE`."""
+        known = self.scores[self.scores >= LEAST_SCORE]
         return int(known.idxmax()) if len(known) else None
 
     @cached_property
@@ -49,7 +51,7 @@ class ConsensusRange:
                 "modes": len(result.modes),
                 "filled": np.count_nonzero(result.sizes),
                 "score": self.scores[k],
-                "pac": result.pac,
+                "pac": result.pac if len(result.members_used) > 1 else np.nan,
                 "least_stability": np.nanmin(result.stability),
                 **{f"stability_{j}": value for j, value in enumerate(result.stability)},
             }
@@ -99,7 +101,14 @@ class ConsensusRange:
         from ..report.range_page import save_range_report
 
         save_range_report(
-            self.results, self.table, self.flows, self.best, self.summary(), path, groups
+            self.results,
+            self.table,
+            self.flows,
+            self.best,
+            self.notes,
+            self.summary(),
+            path,
+            groups,
         )
 
     def summary(self) -> str:

@@ -70,3 +70,20 @@ def test_predict_reads_few_rows_by_name(capsys, tmp_path):
 )
 def test_what_cannot_be_done_is_refused(line, cause, capsys):
     assert cause in run(line, capsys, 2).err
+
+
+def test_each_mode_of_a_folder_of_runs_can_be_written(capsys, tmp_path):
+    ancestry = 0.9 * np.eye(3)[FINE] + 0.1 / 3
+    major, minor = ancestry @ np.eye(2)[[0, 1, 1]], ancestry @ np.eye(2)[[0, 0, 1]]
+    (tmp_path / "runs").mkdir()
+    for number, found in enumerate([major] * 3 + [minor] * 2 + [ancestry] * 5):
+        np.savetxt(f"runs/r{number}.{found.shape[1]}.Q", found[:, ::-1], "%.6f")
+    assert "--own-runs" in run("solve runs -k 3", capsys).err
+    assert "--modes" in run("solve runs -k 2 --own-runs -o out.Q", capsys).err
+    run("solve runs -k 2-3 --own-runs --modes -o out.Q", capsys)
+    for name, truth in {"2.mode0": major, "2.mode1": minor, "3.mode0": ancestry}.items():
+        written = np.loadtxt(f"out.{name}.Q")
+        assert written @ written.T == pytest.approx(truth @ truth.T, abs=1e-3)  # in any order
+    run("solve runs -k 2 --own-runs --modes -o out.csv.gz", capsys)
+    assert len(pd.read_csv("out.2.mode1.csv.gz")) == 20
+    assert "give -o" in run("solve runs -k 2 --modes", capsys, 2).err
