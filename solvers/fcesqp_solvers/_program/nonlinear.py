@@ -26,21 +26,33 @@ class Nonlinear:
         return replace(self, rows=rows, columns=columns)
 
     def values(self, x: np.ndarray) -> np.ndarray:
-        return self.function(x[self.columns]).full().ravel()
+        return _nonzeros(self.function, x[self.columns])
 
     def first_entries(self) -> tuple[np.ndarray, np.ndarray]:
         row, column = self.jacobian.sparsity_out(0).get_triplet()
         return self.rows[row], self.columns[column]
 
     def first_derivatives(self, x: np.ndarray) -> np.ndarray:
-        return np.array(self.jacobian(x[self.columns]).nonzeros())
+        return _nonzeros(self.jacobian, x[self.columns])
 
     def second_entries(self) -> tuple[np.ndarray, np.ndarray]:
         row, column = self.hessian.sparsity_out(0).get_triplet()
         return self.columns[row], self.columns[column]
 
     def second_derivatives(self, x: np.ndarray, multipliers: np.ndarray) -> np.ndarray:
-        return np.array(self.hessian(x[self.columns], multipliers[self.rows]).nonzeros())
+        return _nonzeros(self.hessian, x[self.columns], multipliers[self.rows])
+
+
+def _nonzeros(function: Any, *arguments: np.ndarray) -> np.ndarray:
+    """The entries of the function's result. A plain call spends its time on converting arrays."""
+    inputs = [np.ascontiguousarray(argument, np.float64) for argument in arguments]
+    result = np.empty(function.nnz_out(0))
+    buffer, run = function.buffer()
+    for i, values in enumerate(inputs):
+        buffer.set_arg(i, values.data)
+    buffer.set_res(0, result.data)
+    run()
+    return result
 
 
 def differentiate(terms: dict[int, Any], names: dict[int, str], variables: list[Any]) -> Nonlinear:
@@ -62,7 +74,7 @@ def differentiate(terms: dict[int, Any], names: dict[int, str], variables: list[
     return Nonlinear(
         np.array(list(terms), dtype=np.intp),
         np.array(list(symbols), dtype=np.intp),
-        casadi.Function("value", [x], [value]),
+        casadi.Function("value", [x], [casadi.densify(value)]),
         casadi.Function("jacobian", [x], [casadi.jacobian(value, x)]),
         casadi.Function("hessian", [x, multipliers], [hessian]),
     )

@@ -1,6 +1,7 @@
 """Eq. 18-1 as one smooth function of the memberships, in place of M²/2 rows."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -60,7 +61,7 @@ class SmoothLoss:
     def second_entries(self) -> tuple[np.ndarray, np.ndarray]:
         column = np.full(self.free.shape, -1)
         column[self.free] = self.columns
-        first, second = np.triu_indices(self.problem.n_clusters)
+        first, second = self._triangle
         both = self._free_pairs()
         return column[:, first][both], column[:, second][both]
 
@@ -68,8 +69,13 @@ class SmoothLoss:
         factor = self.scale * multipliers[self.rows[0]]
         return abs(factor) * self._pass(x).curvature[self._free_pairs()]
 
+    @cached_property
+    def _triangle(self) -> tuple[np.ndarray, ...]:
+        """The entries of a K × K block that stand for all of it."""
+        return np.triu_indices(self.problem.n_clusters)
+
     def _free_pairs(self) -> np.ndarray:
-        first, second = np.triu_indices(self.problem.n_clusters)
+        first, second = self._triangle
         return self.free[:, first] & self.free[:, second]
 
     def _pass(self, x: np.ndarray) -> _Pass:
@@ -77,7 +83,7 @@ class SmoothLoss:
         if self._last and np.array_equal(self._last[0].free_values, x[self.columns]):
             return self._last[0]
         problem, p, w = self.problem, self.membership_at(x), self.problem.weights
-        first, second = np.triu_indices(problem.n_clusters)
+        first, second = self._triangle
         weighted = w[:, None] * p
         outer = weighted[:, first] * p[:, second]
         value, gradient, curvature = 0.0, np.empty_like(p), np.empty_like(outer)
