@@ -11,7 +11,7 @@ from .similarity import cluster_edges
 
 PARTNERS = 24  # each member is compared with this many others, so time is linear in their number
 _CHANCE_Z = 3.5
-_FEWEST_OBJECTS = 30  # below this, χ² cannot tell random labels from useful ones
+_CHANCE_ASSOCIATION = 0.25  # more than this is not called chance, however few the objects
 
 
 @dataclass(frozen=True)
@@ -57,19 +57,20 @@ class Agreement:
     def is_chance(self) -> bool:
         """Whether Σ χ² over all pairs is what independent labels would give.
 
-        The sum is made normal by Wilson and Hilferty's cube root.
+        The sum is made normal by Wilson and Hilferty's cube root. Nothing is called chance if the
+        objects are so few that identical members would not pass either.
         """
-        tested = (self.overlap >= _FEWEST_OBJECTS) & (self.rank > 0)
+        tested = (self.overlap > 1) & (self.rank > 0)
         if not tested.any():
             return False
         n = self.overlap[tested]
         # Each pair is listed under both of its members.
-        found, expected = (
-            self.chi_square[tested].sum() / 2,
-            self.freedom[tested] @ (n / (n - 1)) / 2,
-        )
+        found, most = self.chi_square[tested].sum() / 2, n @ self.rank[tested] / 2
+        expected = self.freedom[tested] @ (n / (n - 1)) / 2
         variance = 2 / (9 * expected)
-        return bool(np.cbrt(found / expected) < 1 - variance + _CHANCE_Z * np.sqrt(variance))
+        needed = expected * (1 - variance + _CHANCE_Z * np.sqrt(variance)) ** 3
+        is_weak = found < expected + _CHANCE_ASSOCIATION * (most - expected)
+        return bool(found < needed < most and is_weak)
 
     def mean_split(self, weights: np.ndarray) -> np.ndarray:
         """c × g; the mean entropy with which members split each cluster, for β × g ``weights``.

@@ -13,6 +13,7 @@ from ..ensemble.blocks import Blocks, Members
 from ..errors import FcesqpWarning
 from .coassociation import stack
 from .matched.alignment import Alignment
+from .matched.guides import count_separate_groups
 from .matched.matching import fit_alignment
 from .reliability import fnmi_of, rdfci_of, summed_tables
 from .screening import check_ensemble_size
@@ -32,7 +33,7 @@ class Target:
         weights: The coefficient of each one's co-association in R.
         fills: For ``"normalized"``, a K × k matrix for each member. It takes the vote to the
             memberships that stand in where the member did not place an object.
-        notes: Sentences on members that were set aside, or that agree only by chance.
+        notes: Sentences on members that are set aside, agree by chance, or leave a choice open.
     """
 
     kind: str
@@ -103,6 +104,12 @@ def fit_target(blocks: Blocks, summary: EnsembleSummary, n_clusters: int, kind: 
         warnings.warn(note, FcesqpWarning, stacklevel=6)
 
     alignment = fit_alignment(summary, n_clusters)
+    guided = kind == "matched" and alignment.cells is not None
+    if guided and 1 < n_clusters < (n_groups := count_separate_groups(summary.resamples)):
+        notes.append(
+            f"The members never join {n_groups} groups, so they do not say which of them belong "
+            f"together at K = {n_clusters}: that choice is arbitrary."
+        )
     target = Target(kind, chosen, alignment, alignment.weights, [], notes)
     if kind == "paper":
         check_ensemble_size(sample.members)

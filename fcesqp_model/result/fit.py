@@ -111,7 +111,8 @@ class Fit(Predictor):
         ]
         if self._extension.target.is_pooled:
             lines.insert(
-                2, "Target: the members pooled into their vote, to keep its weakest cluster"
+                2,
+                "Target: the members pooled into their vote, to keep a majority or a weak cluster",
             )
         if solution.bound is not None:
             lines.append(f"Bound: {solution.bound:.6g}, gap {solution.gap:.2%}")

@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
+from scipy.sparse.csgraph import connected_components
 
 from ..._numerics.jit import thread_map
 from ..._numerics.linkage import average_linkage, merge_tree
@@ -21,6 +22,13 @@ def find_guides(resamples: Resamples, k: int) -> np.ndarray:
     return _match_groups(np.array(guides), resamples.counts, k)
 
 
+def count_separate_groups(resamples: Resamples) -> int:
+    """How many groups of more than a few objects share no cluster, even in part, with the rest."""
+    joined = (resamples.component[:, None] == resamples.component) | (resamples.overlap > 0)
+    group = connected_components(joined, directed=False)[1]
+    return int(np.count_nonzero(np.bincount(group, resamples.counts) > _FEW))
+
+
 def _guide(resamples: Resamples, g: int, k: int) -> np.ndarray:
     """Diffuse the similarities, link the cells, cut the tree, and settle the groups' borders."""
     similarity, counts, component = resamples.similarity[g], resamples.counts, resamples.component
@@ -35,7 +43,7 @@ def _guide(resamples: Resamples, g: int, k: int) -> np.ndarray:
     kind = resamples.kinds[g]
     order[joined & (np.abs(kind[:, None] - kind) < 1e-11)] = 2
     pairs, heights = merge_tree(order, counts)
-    return _settle(cosine, shares, _cut(pairs, heights, counts, k, component.max() < k))
+    return _settle(cosine, shares, _cut(pairs, heights, counts, k))
 
 
 def _cosines(similarity: np.ndarray) -> np.ndarray:
@@ -67,14 +75,13 @@ def _diffuse(similarity: np.ndarray, shares: np.ndarray, aim: float) -> np.ndarr
     return cosine
 
 
-def _cut(
-    pairs: np.ndarray, heights: np.ndarray, counts: np.ndarray, k: int, components_fit: bool
-) -> np.ndarray:
+def _cut(pairs: np.ndarray, heights: np.ndarray, counts: np.ndarray, k: int) -> np.ndarray:
     """Each cell's group, once the K − 1 weakest merges are undone.
 
     A merge is as strong as its similarity, plus a penalty if it takes in a small group, so that
     outliers do not use up the groups. If K allows, separate components always part, unless one is
-    just a few objects and the others have a clean split to offer.
+    just a few objects and the others have a clean split to offer. If it does not, but allows the
+    components that even the fuzzy memberships never join, then those part.
     """
     parent, mass, lighter = list(range(len(counts))), counts.tolist(), []
     for light, heavy in pairs.tolist():
@@ -88,8 +95,10 @@ def _cut(
         lighter.append(light)
     roots, taken = np.array(lighter, np.intp), np.take(mass, lighter)
     strength = np.maximum(heights, 0) + np.maximum(1 - taken * k / counts.sum() / _SMALL_GROUP, 0)
-    if components_fit:
-        strength = np.where(heights >= 0, strength, np.where(taken > _FEW, heights, _FEW_PENALTY))
+    for separate in (heights < 0, heights < 1e-6 - 1):
+        if separate.sum() < k:
+            strength[separate] = np.where(taken > _FEW, heights, _FEW_PENALTY)[separate]
+            break
     strength[heights > 1.5] = np.inf
     weakest = np.argsort(strength - 1e-9 * np.arange(len(roots)))[: k - 1]  # later ones on a tie
     groups, undone = np.array(parent), roots[weakest[strength[weakest] < np.inf]]

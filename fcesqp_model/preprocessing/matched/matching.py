@@ -10,7 +10,7 @@ from ..summary import EnsembleSummary
 from .alignment import Alignment, Mapping
 from .guides import find_guides
 from .merging import merge_table
-from .pooling import pooling
+from .pooling import pool_if_needed
 from .renumbering import renumber_members
 from .weighting import level_weights, prefer_printed
 
@@ -60,7 +60,7 @@ def fit_alignment(summary: EnsembleSummary, k: int) -> Alignment:
     if has_k.all() and summary.weights is None:
         own = [alignment.renumbered(coded, b) for b in range(len(members))]
         alignment = replace(alignment, weights=prefer_printed(own, sample.counts, weights))
-    return replace(alignment, pooled=pooling(alignment, summary, coded))
+    return pool_if_needed(alignment, summary, coded)
 
 
 def _clusters_in_use(member: Member, sizes: np.ndarray) -> np.ndarray:

@@ -6,6 +6,8 @@ column on fitting D. Pooling the members into the one view V leaves D out of R. 
 shows in the memberships, since the optimum is then V itself.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..._numerics.jit import thread_map
@@ -13,50 +15,43 @@ from ...ensemble.blocks import Members
 from ...ensemble.rows import chunks, take
 from ..summary import EnsembleSummary
 from .alignment import Alignment
+from .majority import find_majority, protect_majority, winner_and_lead
 
-_HALF = 0.5 + 1e-9
 _LEAST_CONTRAST = 0.55  # the share of R's contrast below which sharper members drown a majority
-_TOLERANCE = 0.03  # the share of a cluster that a member may put elsewhere and still agree
+_UNDISPUTED = 0.9  # the mean lead of a cluster on which the members all but agree
 # Times the dissent: a cluster with less of a lead may be dropped, and is likely to be.
 _AT_RISK, _WEAK = 0.4, 0.015
 _CORE = 0.03  # the share of its usual size that an outvoted cluster gets back
 _MOST_RAISE = 8
 
 
-def winner_and_lead(votes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's strongest cluster, and how far it leads the next."""
-    rows, winner, rest = np.arange(len(votes)), votes.argmax(axis=1), votes.copy()
-    rest[rows, winner] = 0
-    return winner, votes[rows, winner] - rest.max(axis=1)
-
-
-def pooling(alignment: Alignment, summary: EnsembleSummary, coded: Members) -> np.ndarray | None:
-    """`Alignment.pooled`, judged on the sample, which is ``coded`` by the ``alignment``.
+def pool_if_needed(alignment: Alignment, summary: EnsembleSummary, coded: Members) -> Alignment:
+    """The ``alignment``, pooled if its ``coded`` sample shows the need.
 
     By leaving V, Eq. 18 gains at most Σ|D| ≤ (Σ_i √D_ii)². By giving up a cluster it loses about
-    the square of the leads with which the cluster wins its objects, added up. A majority's
-    clusters are kept from any such risk, and others from a likely one.
+    the square of the leads with which the cluster wins its objects, added up. A cluster that a
+    majority holds, or that nobody disputes, is kept from any such risk, others from a likely one.
     """
     counts, k = summary.sample.counts, len(alignment.prior)
+    majority = find_majority(alignment, summary, coded)
+    if majority.any() and (protected := protect_majority(alignment, summary, coded, majority)):
+        return replace(protected, pooled=np.ones(k))
+
     parts = thread_map(lambda rows: _count(alignment, take(coded, rows)), chunks(len(counts)))
     vote, roots = map(np.concatenate, zip(*parts, strict=True))
     winner, lead = winner_and_lead(vote)
     leads, dissent = np.bincount(winner, counts * lead, k), counts @ roots
-
-    has_k = np.array([mapping.renumbered for mapping in alignment.mappings])
-    seats, majority = summary.trust / summary.trust.sum(), has_k.copy()
-    if seats @ has_k > _HALF:
-        for b in np.flatnonzero(has_k).tolist():
-            majority[b] = _agrees(alignment.renumbered(coded, b).membership, winner, counts)
-    if seats @ majority > _HALF:
+    won, sizes = np.bincount(winner, counts, k), counts.sum() * alignment.prior
+    is_at_risk = (won > 0) & (leads < _AT_RISK * dissent)
+    if majority.any():
+        has_k = [mapping.renumbered for mapping in alignment.mappings]
         contrast = alignment.weights * np.where(has_k, summary.panel.sharpness, 1)
-        is_drowned = contrast @ majority < _LEAST_CONTRAST * contrast.sum()
-        is_at_risk = leads[np.unique(winner)].min() < _AT_RISK * dissent
-        return np.ones(k) if is_drowned or is_at_risk else None
-    sizes = counts.sum() * alignment.prior
-    if leads[sizes > 0].min() < _WEAK * dissent and not summary.panel.agreement.is_chance:
-        return _raise_outvoted(vote, counts, sizes)
-    return None
+        must_pool = is_at_risk.any() or contrast @ majority < _LEAST_CONTRAST * contrast.sum()
+    elif leads[sizes > 0].min() < _WEAK * dissent and not summary.panel.agreement.is_chance:
+        return replace(alignment, pooled=_raise_outvoted(vote, counts, sizes))
+    else:
+        must_pool = (is_at_risk & (leads > _UNDISPUTED * won)).any()
+    return replace(alignment, pooled=np.ones(k)) if must_pool else alignment
 
 
 def _count(alignment: Alignment, coded: Members) -> tuple[np.ndarray, np.ndarray]:
@@ -69,18 +64,11 @@ def _count(alignment: Alignment, coded: Members) -> tuple[np.ndarray, np.ndarray
     return vote, np.sqrt(np.maximum(squares - 1e-12, 0))
 
 
-def _agrees(membership: np.ndarray, winner: np.ndarray, counts: np.ndarray) -> bool:
-    """Whether a member has the ``winner`` labels. An object counts by how sure it is of its own."""
-    label, lead = winner_and_lead(membership)
-    k, sure = membership.shape[1], counts * lead
-    moved = sure * (label != winner)
-    return bool((np.bincount(label, moved, k) <= _TOLERANCE * np.bincount(label, sure, k)).all())
-
-
 def _raise_outvoted(vote: np.ndarray, counts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """A factor on each cluster's vote, above 1 only if that lets it win any objects at all.
 
-    Members that differ on which small groups get a cluster can outvote one everywhere.
+    Members that differ on which small groups get a cluster can outvote one everywhere. No
+    cluster is raised to more than its usual size, as it could be by a block of identical objects.
     """
     scale, tried = np.ones(len(sizes)), np.where(sizes > 0, 0, np.inf)
     while True:
@@ -93,5 +81,6 @@ def _raise_outvoted(vote: np.ndarray, counts: np.ndarray, sizes: np.ndarray) -> 
         behind = vote[:, j] / (vote * scale).max(axis=1)
         order = np.argsort(-behind, kind="stable")
         last = order[np.searchsorted(np.cumsum(counts[order]), _CORE * sizes[j])]
-        if behind[last] * _MOST_RAISE > 1:
+        gained = counts[behind * 1.02 > behind[last]].sum()
+        if behind[last] * _MOST_RAISE > 1 and gained <= max(sizes[j], 2 * counts.min()):
             scale[j] = 1.02 / behind[last]

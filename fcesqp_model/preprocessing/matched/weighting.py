@@ -8,9 +8,8 @@ from ..contingency import measure_agreement
 from ..reliability import fnmi_of, rdfci_of
 from ..similarity import similarity_tables
 from ..summary import EnsembleSummary
-from .pooling import winner_and_lead
+from .majority import CLEAR_LEAD, winner_and_lead
 
-_CLEAR_LEAD = 0.15  # of the widest lead in any vote; three members against two lead by 0.2
 _MOST_TERMS = 2e9  # of Eq. 7, whose time grows with the square of the number of clusters
 
 
@@ -50,5 +49,5 @@ def prefer_printed(views: Members, counts: np.ndarray, level: np.ndarray) -> np.
         winner_and_lead(side_by_side @ np.kron(weights[:, None], np.eye(k)))
         for weights in (level, printed)
     )
-    stays_clear = (new_winner == winner) & (new_lead >= _CLEAR_LEAD * new_lead.max())
-    return printed if stays_clear[lead >= _CLEAR_LEAD * lead.max()].all() else level
+    stays_clear = (new_winner == winner) & (new_lead >= CLEAR_LEAD * new_lead.max())
+    return printed if stays_clear[lead >= CLEAR_LEAD * lead.max()].all() else level
