@@ -22,7 +22,7 @@ from .formulation.fitting import first_that_fits
 from .formulation.links import reusable
 from .formulation.source import ensemble_problem
 from .formulation.totals import Capacity, Share
-from .preprocessing.choose_k import choose_k
+from .preprocessing.choose_k import LEAST_SCORE, choose_k
 from .preprocessing.sample import draw_sample
 from .preprocessing.summary import EnsembleSummary
 from .reduction.merging import ALL_PAIRS
@@ -161,6 +161,8 @@ def solve_blocks(
         if k_scores is not None:
             ranked = k_scores.sort_values(ascending=False, kind="stable").index.tolist()
             k, notes = first_that_fits(ranked, blocks.n_objects, constraints_at)
+            if k_scores.max() < LEAST_SCORE:
+                notes.append(f"No K stands out: the best score is only {k_scores.max():.1f}.")
         if isinstance(blocks, LocalBlocks):
             check_limit(blocks.n_objects * k, MAX_MEMBERSHIPS, "memberships", "use Dask")
         side = constraints_at(k)

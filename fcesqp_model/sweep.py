@@ -14,11 +14,11 @@ from .ensemble.tendency import NO_CLUSTERS
 from .errors import ConstraintError, InputError
 from .formulation.links import reusable
 from .pipeline import consensus
-from .preprocessing.choose_k import score_cluster_counts
+from .preprocessing.choose_k import LEAST_SCORE, score_cluster_counts
 from .preprocessing.sample import draw_sample
 from .preprocessing.summary import CHANCE, EnsembleSummary
 from .result.consensus import Consensus
-from .result.range import LEAST_SCORE, ConsensusRange
+from .result.range import ConsensusRange
 
 
 def consensus_range(

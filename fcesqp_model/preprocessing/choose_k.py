@@ -14,6 +14,7 @@ from .panel import Panel, cluster_components
 from .sample import Sample
 from .summary import CHANCE, EnsembleSummary
 
+LEAST_SCORE = 3  # about the most that admixture runs on one unstructured population reach
 _SLACK = 0.01  # a mode this close to 1 counts as a separate cluster
 _THETA = 0.6
 _CANDIDATES = 5  # how many K, those with the widest gaps, are also tried on resamples
@@ -50,10 +51,9 @@ def score_cluster_counts(summary: EnsembleSummary) -> pd.Series:
     scores = pd.Series(gaps[2:] / gaps[1:-1], pd.RangeIndex(2, most + 1, name="K"), name="score")
     # A gap that perfect agreement could not lift above the widest is not worth the time.
     candidates = scores[scores * (1 + 1 / _DOUBT) > scores.max()].nlargest(_CANDIDATES).index
-    if len(candidates) > 1:
-        resamples = Resamples.of(summary.sample, panel, summary.trust, candidates.max())
-        for k in candidates:
-            scores[k] *= (1 + _DOUBT) / (1 + _DOUBT - guide_agreement(resamples, k))
+    resamples = Resamples.of(summary.sample, panel, summary.trust, candidates.max())
+    for k in candidates:
+        scores[k] *= (1 + _DOUBT) / (1 + _DOUBT - guide_agreement(resamples, k))
     return scores
 
 

@@ -13,12 +13,11 @@ import pandas as pd
 
 from .._support.arguments import check_choice
 from .._support.labelling import list_names
+from ..preprocessing.choose_k import LEAST_SCORE
 from .consensus import Consensus
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-LEAST_SCORE = 3  # about the most that admixture runs on one unstructured population reach
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -103,6 +103,52 @@ def test_a_majority_with_k_clusters_gets_its_labels_back(seed):
     assert (result.predict(members) == result.labels).all()
 
 
+@pytest.mark.parametrize("seed", range(30))
+def test_a_majority_wins_whatever_the_softness_of_each_member_and_cluster(seed):
+    rng = np.random.default_rng(seed)
+    n, k = rng.choice([30, 200, 2000]), rng.integers(2, 6)
+    labels = partition(rng, n, k, balanced=rng.random() < 0.5)
+    contrasts = rng.choice([1, 0.6, 0.2], (6, 1)) * rng.choice([1, 1, 0.3], k)
+    majority = [c[labels, None] * (np.eye(k)[labels] - 1 / k) + 1 / k for c in contrasts]
+    members = [*majority, *[partition(rng, n, k)] * 4]
+    assert ari(labels, solve(members, k, weights=[1] * 10 if seed % 2 else None).labels) == 1
+
+
+@pytest.mark.parametrize(("large", "small"), [(10, 2), (25, 6), (100, 30), (100, 90)])
+def test_undisputed_groups_stay_apart_beside_camps_that_disagree(large, small):
+    camps, rest = ([0, 0, 1, 1], [0, 1, 0, 1], [0, 1, 1, 0]), np.repeat([2, 3], small)
+    labels = solve([np.r_[np.repeat(camp, large), rest] for camp in camps] * 3, 4).labels
+    assert ari(rest, labels[4 * large :]) == 1
+    assert not set(labels[: 4 * large]) & set(labels[4 * large :])
+
+
+@pytest.mark.parametrize("small", [6, 10, 40])
+def test_groups_that_no_fuzzy_member_joins_stay_apart(small):
+    rows = [[0.6, 0.4, 0, 0], [0.4, 0.6, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]]
+    sizes = [100, 100, small, small]
+    labels = solve([np.repeat(rows, sizes, axis=0)] * 3, 3).labels
+    assert labels.tolist() == np.repeat([0, 0, 1, 2], sizes).tolist()
+
+
+def test_an_arbitrary_merge_is_called_so():
+    members = [np.repeat(range(4), 20)] * 5
+    assert "arbitrary" in solve(members, 2).summary()
+    assert "arbitrary" not in solve(members, 4).summary()
+
+
+@pytest.mark.parametrize(("n", "n_members", "placed"), [(12, 20, 1), (25, 8, 1), (120, 20, 0.27)])
+def test_chance_is_told_when_members_share_few_objects(n, n_members, placed):
+    rng = np.random.default_rng(n)
+    seen = rng.random((n_members, n)) < placed
+    noise, truth = rng.integers(3, size=seen.shape), rng.integers(3, size=n)
+    assert "random labels" in solve(list(np.where(seen, noise, -1)), 3).summary()
+    assert "random labels" not in solve(list(np.where(seen, truth, -1)), 3).summary()
+
+
+def test_identical_members_with_tiny_clusters_are_not_called_chance():
+    assert "random labels" not in solve([np.arange(45) % 40] * 2, 40).summary()
+
+
 @pytest.mark.parametrize("seed", range(25))
 def test_a_soft_majority_is_not_drowned_by_sharp_members_that_partly_agree(seed):
     rng = np.random.default_rng(seed)

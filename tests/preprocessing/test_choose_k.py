@@ -9,8 +9,9 @@ from fcesqp_model.preprocessing import choose_k, cluster_count_scores
 
 def test_a_unanimous_ensemble_has_the_score_of_a_perfect_gap():
     # The walk has three eigenvalues of 1 and the rest 0, so the gaps are 0.01/0.01 and 1.01/0.01.
+    # All guides agree at K = 3, which multiplies its score by 1.1/0.1.
     scores = cluster_count_scores([np.repeat([0, 1, 2], [30, 20, 10])] * 4)
-    assert scores.to_dict() == pytest.approx({2: 1, 3: 101})
+    assert scores.to_dict() == pytest.approx({2: 1, 3: 1111})
 
 
 def test_the_agreement_between_guides_is_fleiss_kappa(monkeypatch):

@@ -57,9 +57,9 @@ def protect_majority(
     its cluster, unless too few of its members placed that object to be a majority there.
     """
     weights, placed = alignment.weights, np.array([m.labels >= 0 for m in coded[: len(majority)]])
-    ours = sum(
-        weights[b] * alignment.renumbered(coded, b).membership for b in np.flatnonzero(majority)
-    )
+    ours = np.zeros((placed.shape[1], len(alignment.prior)))
+    for b in np.flatnonzero(majority).tolist():
+        ours += weights[b] * alignment.renumbered(coded, b).membership
     theirs = alignment.views(coded)[1] * (weights @ placed)[:, None] - ours
     winner, lead = winner_and_lead(ours)
     widest = np.zeros(ours.shape[1])

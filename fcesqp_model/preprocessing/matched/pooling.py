@@ -22,7 +22,7 @@ _UNDISPUTED = 0.9  # the mean lead of a cluster on which the members all but agr
 # Times the dissent: a cluster with less of a lead may be dropped, and is likely to be.
 _AT_RISK, _WEAK = 0.4, 0.015
 _CORE = 0.03  # the share of its usual size that an outvoted cluster gets back
-_MOST_RAISE = 8
+_MOST_RAISE = 8  # of its vote, and of its usual size
 
 
 def pool_if_needed(alignment: Alignment, summary: EnsembleSummary, coded: Members) -> Alignment:
@@ -68,7 +68,7 @@ def _raise_outvoted(vote: np.ndarray, counts: np.ndarray, sizes: np.ndarray) -> 
     """A factor on each cluster's vote, above 1 only if that lets it win any objects at all.
 
     Members that differ on which small groups get a cluster can outvote one everywhere. No
-    cluster is raised to more than its usual size, as it could be by a block of identical objects.
+    cluster is raised to many times its usual size, as it could be by a block of identical objects.
     """
     scale, tried = np.ones(len(sizes)), np.where(sizes > 0, 0, np.inf)
     while True:
@@ -82,5 +82,5 @@ def _raise_outvoted(vote: np.ndarray, counts: np.ndarray, sizes: np.ndarray) -> 
         order = np.argsort(-behind, kind="stable")
         last = order[np.searchsorted(np.cumsum(counts[order]), _CORE * sizes[j])]
         gained = counts[behind * 1.02 > behind[last]].sum()
-        if behind[last] * _MOST_RAISE > 1 and gained <= max(sizes[j], 2 * counts.min()):
+        if behind[last] * _MOST_RAISE > 1 and gained <= _MOST_RAISE * max(sizes[j], 1):
             scale[j] = 1.02 / behind[last]
