@@ -92,12 +92,15 @@ def read_table(
 
 
 def find_column(frame: pd.DataFrame, name: str) -> int:
-    """The position of the column that the user named."""
+    """The position of the column that the user named, in any letter case if only one fits."""
     names = [str(column) for column in frame.columns]
-    if name not in names:
+    if name in names:
+        return names.index(name)
+    alike = [j for j, other in enumerate(names) if other.casefold() == name.casefold()]
+    if len(alike) != 1:
         listed = ", ".join(names[:8]) + ", ..." * (len(names) > 8)
         raise InputError(f"there is no column {name!r}; the columns are {listed or 'only ids'}")
-    return names.index(name)
+    return alike[0]
 
 
 def _typed(

@@ -104,7 +104,8 @@ def test_labels_keep_nearly_as_much_membership_as_the_linear_relaxation(n, fuzzy
     assert_memberships_obey(np.eye(4)[found.labels], asked)
     assert len(np.unique(found.membership, axis=0)) > 1000 * fuzzy
 
-    sums, each = sparse.kron(load[None], np.eye(4)), sparse.kron(sparse.eye(n), np.ones((1, 4)))
+    sums = sparse.kron(load[None], sparse.eye_array(4))
+    each = sparse.kron(sparse.eye_array(n), np.ones((1, 4)))
     limits = np.repeat([high, -low], 4)
     best = linprog(-free.membership.ravel(), sparse.vstack([sums, -sums]), limits, each, np.ones(n))
     kept = free.membership.T @ np.eye(4)[found.labels]
@@ -218,7 +219,7 @@ def test_the_command_joins_attributes_on_the_ids(tmp_path, monkeypatch, capsys):
     ids = pd.Index([f"c{i}" for i in range(40)], name="id")
     pd.DataFrame(np.transpose(HALVES), ids, list("abc")).to_csv("e.csv")
     about = pd.DataFrame({"town": "x", "women": WOMEN, "load": np.arange(40) + 0.5}, ids)
-    about[::-1].to_csv("about.csv")
+    about[::-1].rename(columns={"women": "WOMEN"}).to_csv("about.csv")
     command = ["solve", "e.csv", "-k", "2", "--attributes", "about.csv"]
     limits = ["--share", "women=0.4:0.5", "--capacity", "load=:380,440", "--min-size", "18,19"]
     assert main([*command, *limits, "-o", "out.csv"]) == 0
