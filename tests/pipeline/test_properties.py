@@ -114,6 +114,14 @@ def test_a_majority_wins_whatever_the_softness_of_each_member_and_cluster(seed):
     assert ari(labels, solve(members, k, weights=[1] * 10 if seed % 2 else None).labels) == 1
 
 
+def test_a_soft_majority_is_not_bent_to_fit_a_finer_crossing_partition():
+    for seed in range(180, 200):
+        rng = np.random.default_rng(seed)
+        labels = partition(rng, 80, 4)
+        members = [0.4 * np.eye(4)[labels] + 0.15] * 6 + [partition(rng, 80, 8)] * 4
+        assert ari(labels, solve(members, 4).labels) == 1, seed
+
+
 @pytest.mark.parametrize(("large", "small"), [(10, 2), (25, 6), (100, 30), (100, 90)])
 def test_undisputed_groups_stay_apart_beside_camps_that_disagree(large, small):
     camps, rest = ([0, 0, 1, 1], [0, 1, 0, 1], [0, 1, 1, 0]), np.repeat([2, 3], small)

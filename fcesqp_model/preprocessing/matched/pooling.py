@@ -42,7 +42,9 @@ def pool_if_needed(alignment: Alignment, summary: EnsembleSummary, coded: Member
     winner, lead = winner_and_lead(vote)
     leads, dissent = np.bincount(winner, counts * lead, k), counts @ roots
     won, sizes = np.bincount(winner, counts, k), counts.sum() * alignment.prior
-    is_at_risk = (won > 0) & (leads < _AT_RISK * dissent)
+    # Soft memberships leave room to fit the dissent, so for them the whole bound can be reached.
+    sharpness = summary.panel.sharpness[majority].mean() if majority.any() else 1
+    is_at_risk = (won > 0) & (leads < min(_AT_RISK / sharpness, 1) * dissent)
     if majority.any():
         has_k = [mapping.renumbered for mapping in alignment.mappings]
         contrast = alignment.weights * np.where(has_k, summary.panel.sharpness, 1)
