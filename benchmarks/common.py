@@ -27,13 +27,13 @@ def labelled_sets(folder):
         yield path.name.split(".")[0], table.to_numpy(), classes
 
 
-def timed(function, repeats=1):
-    """The result of ``function()`` and its median wall time in seconds."""
+def timed(function, repeats=1, clock=time.perf_counter):
+    """The result of ``function()`` and its median time in seconds, by default wall time."""
     seconds = []
     for _ in range(repeats):
-        started = time.perf_counter()
+        started = clock()
         result = function()
-        seconds.append(time.perf_counter() - started)
+        seconds.append(clock() - started)
     return result, float(np.median(seconds))
 
 
@@ -45,6 +45,10 @@ def run_in_release(folder, script):
         [sys.executable, script, "--json"], env=env, capture_output=True, check=True
     )
     return json.loads(done.stdout)
+
+
+def cpu_timed(function, repeats=1):
+    return timed(function, repeats, time.process_time)
 
 
 def peak_gigabytes():

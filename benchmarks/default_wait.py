@@ -13,8 +13,7 @@ from sklearn.datasets import load_iris
 
 import fcesqp_model as fc
 
-from .common import markdown
-from .ipopt_speed import cpu_timed
+from .common import cpu_timed, markdown
 
 SHAPES = [
     *[(200, 2), (166, 3), (125, 4), (62, 8), (41, 12), (25, 20)],  # the largest for IPOPT

@@ -9,10 +9,8 @@ Times are CPU seconds, and warm IPOPT's include native's start.
 
 import multiprocessing
 import sys
-import time
 from concurrent.futures import ProcessPoolExecutor
 
-import numpy as np
 import pandas as pd
 
 import fcesqp_model as fc
@@ -21,22 +19,12 @@ from fcesqp_model.solving.driver import solve_instance
 from fcesqp_model.solving.instance import Instance
 from fcesqp_model.solving.settings import Settings
 
-from .common import data_folder, geometric_mean, labelled_sets, markdown, peak_gigabytes
+from .common import cpu_timed, data_folder, geometric_mean, labelled_sets, markdown, peak_gigabytes
 from .textbook import solve_textbook
 
 MAX_SIDE_BY_SIDE = 350
 WARM = {"native": {"solver": "native"}, "warm ipopt": {"solver": "ipopt"}}
 COLD = {"cold ipopt": {"solver": "ipopt", "start": "random"}}
-
-
-def cpu_timed(function, repeats=1):
-    """The result of ``function()`` and its median CPU time in seconds."""
-    seconds = []
-    for _ in range(repeats):
-        began = time.process_time()
-        result = function()
-        seconds.append(time.process_time() - began)
-    return result, float(np.median(seconds))
 
 
 def paper_problem(features, classes):

@@ -13,9 +13,8 @@ import pyomo.environ as pyo
 import fcesqp_model as fc
 
 from . import territories
-from .common import markdown, timed
+from .common import cpu_timed, markdown, timed
 from .edited_models import K, customers
-from .territories import cpu
 
 TOLERANCES = np.linspace(0.1, 0.01, 10)
 
@@ -36,11 +35,13 @@ def fair_model(size, form, variable="membership"):
 
 def sweep(form, variable):
     """CPU seconds of ten solves that each go on from the last one, and of ten cold ones."""
-    model, building = cpu(lambda: fair_model(800, form, variable))
+    model, building = cpu_timed(lambda: fair_model(800, form, variable))
     runs = {}
     for later in ("current", None):
         for step, model.tolerance in enumerate(TOLERANCES):
-            found, seconds = cpu(partial(fc.solve_model, model, start=later if step else None))
+            found, seconds = cpu_timed(
+                partial(fc.solve_model, model, start=later if step else None)
+            )
             assert found.feasible
             runs.setdefault(later, []).append((seconds, found.objective))
     warm, cold = np.array(runs["current"]), np.array(runs[None])

@@ -8,7 +8,6 @@ The MILP is given the free memberships, and only chooses the labels. Times are C
 import itertools
 import multiprocessing
 import sys
-import time
 from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
@@ -19,7 +18,7 @@ from sklearn.cluster import KMeans
 
 import fcesqp_model as fc
 
-from .common import markdown, peak_gigabytes
+from .common import cpu_timed, markdown, peak_gigabytes
 
 K = 8
 
@@ -37,15 +36,10 @@ def customers(size, seed):
     return members, fc.Capacity(workload, *workload.sum() / K * np.array([0.9, 1.1]))
 
 
-def cpu(function):
-    began = time.process_time()
-    return function(), time.process_time() - began
-
-
 def ours(size, seed):
     fc.consensus((warm_up := customers(2000, 0))[0], K, constraints=[warm_up[1]])
     members, even = customers(size, seed)
-    found, seconds = cpu(lambda: fc.consensus(members, K, constraints=[even], progress=False))
+    found, seconds = cpu_timed(lambda: fc.consensus(members, K, constraints=[even], progress=False))
     assert found.feasible and not found.violations
     return found.labels, seconds, peak_gigabytes()
 
@@ -91,7 +85,7 @@ def measure(size, seed):
     members, even = customers(size, seed)
     free = fc.consensus(members, K, solver="native").membership
     kept = free.T @ np.eye(K)[labels] / size
-    best, their_seconds = cpu(lambda: theirs(free, even))
+    best, their_seconds = cpu_timed(lambda: theirs(free, even))
     return row | {
         "MILP (s)": their_seconds,
         "speed-up": their_seconds / seconds,

@@ -3,7 +3,6 @@
 The reference is openpyxl in its streaming modes, doing nothing but pass the cells on.
 """
 
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,18 +13,13 @@ import pandas as pd
 from fcesqp_model import read_ensemble
 from fcesqp_model.files import write_table
 
-from .common import markdown
+from .common import cpu_timed, markdown
 
 N_OBJECTS, N_CLUSTERS, REPEATS = 100_000, 8, 3
 
 
 def cpu_seconds(function):
-    seconds = []
-    for _ in range(REPEATS):
-        started = time.process_time()
-        function()
-        seconds.append(time.process_time() - started)
-    return float(np.median(seconds))
+    return cpu_timed(function, REPEATS)[1]
 
 
 def write_with_openpyxl(table, path):
